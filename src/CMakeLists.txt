@@ -1,0 +1,27 @@
+tcmpi_library(tcmpi_base SOURCES base/clock.cpp base/job.cpp base/posix.cpp base/text.cpp)
+
+add_library(tcmpi_records INTERFACE)
+target_link_libraries(tcmpi_records INTERFACE tcmpi_base)
+
+tcmpi_library(tcmpi_ring
+  SOURCES ring/mailbox.cpp ring/mapping.cpp ring/reader.cpp ring/writer.cpp
+  USES tcmpi_records)
+
+tcmpi_library(tcmpi_store
+  SOURCES store/hdf5_file.cpp store/journal.cpp store/rank_file.cpp store/run_files.cpp
+          store/table_io.cpp
+  USES tcmpi_records fmt::fmt)
+target_link_libraries(tcmpi_store PRIVATE HDF5::HDF5 ZLIB::ZLIB)
+
+tcmpi_library(tcmpi_launcher
+  SOURCES launcher/launcher.cpp launcher/program.cpp launcher/program_environment.cpp
+          launcher/rank_files.cpp launcher/recorded_process.cpp launcher/run_directory.cpp launcher/signal_relay.cpp
+  USES tcmpi_ring tcmpi_store)
+target_compile_definitions(tcmpi_launcher PUBLIC TCMPI_VERSION="${PROJECT_VERSION}")
+
+add_executable(tcmpi cli/main.cpp cli/record_command.cpp cli/report_commands.cpp)
+target_link_libraries(tcmpi PRIVATE tcmpi_launcher tcmpi_assembly tcmpi_analyses tcmpi_reports
+                                    CLI11::CLI11)
+add_dependencies(tcmpi tcmpi_mpi tcmpi_cupti tcmpi_nvtx)
+
+add_subdirectory(collectors)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "base/units.hpp"
+
+namespace tcmpi {
+
+/// What the job launcher's variables say about this process. MPI has the last word on the rank.
+struct JobPlace {
+  std::string launcher = "none";
+  Rank rank = 0;
+  int size = 1;
+  std::string key;    ///< equal on all ranks of this job; empty where the launcher gives none
+  std::string label;  ///< the job's name under Slurm; empty elsewhere
+};
+
+JobPlace job_place_from_environment();
+
+}  // namespace tcmpi

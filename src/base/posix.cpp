@@ -1,0 +1,31 @@
+#include "base/posix.hpp"
+
+#include <fcntl.h>
+
+#include <array>
+#include <climits>
+
+namespace tcmpi {
+
+std::string read_small_file(const std::string& path) {
+  const UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 4096> buffer{};
+  const ssize_t size = file ? read(file.get(), buffer.data(), buffer.size()) : 0;
+  std::string content(buffer.data(), size > 0 ? size : 0);
+  if (content.ends_with('\n')) content.pop_back();
+  return content;
+}
+
+std::string read_link(const std::string& path) {
+  std::array<char, PATH_MAX> buffer{};
+  const ssize_t size = readlink(path.c_str(), buffer.data(), buffer.size());
+  return {buffer.data(), static_cast<std::size_t>(size > 0 ? size : 0)};
+}
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+}  // namespace tcmpi

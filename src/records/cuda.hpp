@@ -1,0 +1,155 @@
+// What the CUPTI collector records. docs/file-format.md explains each column.
+#pragma once
+
+#include "records/schema.hpp"
+
+namespace tcmpi::record {
+
+/// Shared by a CUDA call and the work that it launched.
+using Correlation = std::uint32_t;
+
+constexpr std::uint32_t no_stream = UINT32_MAX;
+constexpr std::uint32_t no_device = UINT32_MAX;
+
+enum class CudaApi : std::uint8_t { runtime = 0, driver = 1 };
+
+struct CudaCall {
+  TCMPI_TABLE(CudaCall, "cuda_call",
+              (Ticks, start, as::tick_time),
+              (Ticks, duration, as::ticks),
+              (Correlation, correlation, as::serial),
+              (StringId, function, as::string),
+              (ThreadId, thread, as::number),
+              (std::uint32_t, result, as::number),
+              (CudaApi, api, as::number));
+};
+
+// The timeline's kernels have these columns too.
+// clang-format off
+#define TCMPI_LAUNCH_SHAPE_COLUMNS              \
+  (std::uint32_t, grid_x, as::number),          \
+  (std::uint32_t, grid_y, as::number),          \
+  (std::uint32_t, grid_z, as::number),          \
+  (std::uint32_t, static_shared, as::bytes),    \
+  (std::uint32_t, dynamic_shared, as::bytes),   \
+  (std::uint32_t, local_per_thread, as::bytes), \
+  (std::uint16_t, block_x, as::number),         \
+  (std::uint16_t, block_y, as::number),         \
+  (std::uint16_t, block_z, as::number),         \
+  (std::uint16_t, cluster_x, as::number),       \
+  (std::uint16_t, cluster_y, as::number),       \
+  (std::uint16_t, cluster_z, as::number),       \
+  (std::uint16_t, registers, as::number)
+// clang-format on
+
+struct Kernel {
+  TCMPI_TABLE(Kernel, "kernel",
+              (Ticks, start, as::tick_time),
+              (Ticks, duration, as::ticks),
+              (std::uint64_t, graph_node, as::number),
+              (Correlation, correlation, as::serial),
+              (StringId, name, as::string),
+              (std::uint32_t, device, as::number),
+              (std::uint32_t, context, as::number),
+              (std::uint32_t, stream, as::number),
+              TCMPI_LAUNCH_SHAPE_COLUMNS);
+};
+
+enum class CopyKind : std::uint8_t {
+  unknown = 0,
+  host_to_device = 1,
+  device_to_host = 2,
+  device_to_device = 3,
+  host_to_host = 4,
+  peer_to_peer = 5,
+  memset = 6,
+};
+
+enum class Memory : std::uint8_t {
+  unknown = 0,
+  pageable = 1,
+  pinned = 2,
+  device = 3,
+  array = 4,
+  managed = 5,
+};
+
+/// A copy or a memset.
+struct Copy {
+  TCMPI_TABLE(Copy, "copy",
+              (Ticks, start, as::tick_time),
+              (Ticks, duration, as::ticks),
+              (std::uint64_t, bytes, as::bytes),
+              (std::uint64_t, graph_node, as::number),
+              (Correlation, correlation, as::serial),
+              (std::uint32_t, device, as::number),
+              (std::uint32_t, context, as::number),
+              (std::uint32_t, stream, as::number),
+              (std::uint32_t, from_device, as::number),
+              (std::uint32_t, to_device, as::number),
+              (CopyKind, kind, as::number),
+              (Memory, from_memory, as::number),
+              (Memory, to_memory, as::number));
+};
+
+/// A CUDA event was recorded into a stream.
+struct CudaEvent {
+  TCMPI_TABLE(CudaEvent, "cuda_event",
+              (Correlation, correlation, as::serial),
+              (std::uint32_t, context, as::number),
+              (std::uint32_t, stream, as::number),
+              (std::uint32_t, event, as::number));
+};
+
+enum class WaitKind : std::uint8_t {
+  unknown = 0,
+  host_for_event = 1,
+  stream_for_event = 2,
+  host_for_stream = 3,
+  host_for_context = 4,
+};
+
+struct CudaWait {
+  TCMPI_TABLE(CudaWait, "cuda_wait",
+              (Ticks, start, as::tick_time),
+              (Ticks, duration, as::ticks),
+              (Correlation, correlation, as::serial),
+              (std::uint32_t, context, as::number),
+              (std::uint32_t, stream, as::number),
+              (std::uint32_t, event, as::number),
+              (WaitKind, kind, as::number));
+};
+
+enum class StreamKind : std::uint8_t { unknown = 0, blocking = 1, non_blocking = 2, legacy = 3 };
+
+struct Stream {
+  TCMPI_TABLE(Stream, "stream",
+              (std::uint32_t, context, as::number),
+              (std::uint32_t, stream, as::number),
+              (std::int32_t, priority, as::number),
+              (StreamKind, kind, as::number));
+};
+
+struct Context {
+  TCMPI_TABLE(Context, "context",
+              (std::uint32_t, context, as::number),
+              (std::uint32_t, device, as::number),
+              (std::uint32_t, legacy_stream, as::number));
+};
+
+// The timeline's devices have these columns too.
+// clang-format off
+#define TCMPI_DEVICE_COLUMNS                      \
+  (std::uint64_t, memory, as::bytes),             \
+  (std::uint64_t, bytes_per_second, as::number),  \
+  (StringId, uuid, as::string),                   \
+  (StringId, name, as::string),                   \
+  (std::uint32_t, multiprocessors, as::number),   \
+  (std::uint32_t, compute_capability, as::number)
+// clang-format on
+
+struct Device {
+  TCMPI_TABLE(Device, "device", TCMPI_DEVICE_COLUMNS, (std::uint32_t, device, as::number));
+};
+
+}  // namespace tcmpi::record

@@ -1,0 +1,63 @@
+// Records about the process and about the recording itself. docs/file-format.md explains each
+// column.
+#pragma once
+
+#include "records/schema.hpp"
+
+namespace tcmpi::record {
+
+/// Ties the ticks to the program's clocks.
+struct Anchor {
+  TCMPI_TABLE(Anchor, "anchor",
+              (Ticks, ticks, as::tick_time),
+              (Ticks, uncertainty, as::ticks),
+              (Nanos, monotonic, as::nanos),
+              (Nanos, realtime, as::nanos));
+};
+
+/// One leg of the ping-pong that tcmpi plays between clocks.
+struct ClockProbe {
+  TCMPI_TABLE(ClockProbe, "clock_probe",
+              (Ticks, sent, as::tick_time),  // the sender's ticks
+              (Ticks, received, as::tick_time),
+              (Rank, sender, as::rank));
+};
+
+enum class GapCause : std::uint8_t {
+  stall = 0,           ///< the thread waited for a free block; nothing is lost
+  ring_full = 1,       ///< it waited in vain and dropped records
+  cupti_dropped = 2,   ///< CUPTI had no buffer
+  gpu_unfinished = 3,  ///< GPU work came without timestamps
+};
+
+struct Gap {
+  TCMPI_TABLE(Gap, "gap",
+              (Ticks, start, as::tick_time),
+              (Ticks, duration, as::ticks),
+              (std::uint64_t, lost, as::number),
+              (ThreadId, thread, as::number),
+              (GapCause, cause, as::number));
+};
+
+enum class Source : std::uint8_t { mpi = 0, cuda = 1, nvtx = 2 };
+enum class SourceState : std::uint8_t { unused = 0, recording = 1, finished = 2, unavailable = 3 };
+
+/// A collector started, delivered its last record, or cannot record.
+struct SourceChange {
+  TCMPI_TABLE(SourceChange, "source",
+              (Ticks, time, as::tick_time),
+              (StringId, detail, as::string),
+              (Source, source, as::number),
+              (SourceState, state, as::number));
+};
+
+/// Executable code mapped into the process: what turns a call site into a place in a file.
+struct Module {
+  TCMPI_TABLE(Module, "module",
+              (std::uint64_t, address, as::number),
+              (std::uint64_t, size, as::bytes),
+              (std::uint64_t, bias, as::number),
+              (StringId, path, as::string));
+};
+
+}  // namespace tcmpi::record

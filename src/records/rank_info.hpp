@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace tcmpi {
+
+namespace ending {
+constexpr const char* exited = "exited";
+constexpr const char* signalled = "signalled";
+constexpr const char* unknown = "unknown";  ///< the tcmpi parent was killed, or ended first
+}  // namespace ending
+
+/// What a rank file says about its process, beside the tables.
+struct RankInfo {
+  std::string run_id;
+  std::int64_t rank = 0;
+  std::int64_t world_size = 1;
+  std::string host;
+  std::string cpus;
+  std::string clock_id;
+  std::string tick_source;
+  std::string command;
+  std::string launcher;
+  std::string tcmpi_version;
+  std::int64_t pid = 0;
+  std::int64_t parent_pid = 0;
+  std::int64_t mpi_thread = 0;  ///< 0 where the process did not start MPI
+  std::string ending = ending::unknown;
+  std::int64_t exit_code = 0;  ///< or the signal's number
+  std::int64_t dropped_events = 0;
+  std::int64_t first_drop = 0;  ///< in ticks
+
+  bool operator==(const RankInfo&) const = default;
+
+  /// Calls `visit(name, field)` for each field of `info`.
+  template <class Info, class Visit>
+  static void for_each_field(Info& info, Visit visit) {
+    visit("run_id", info.run_id);
+    visit("rank", info.rank);
+    visit("world_size", info.world_size);
+    visit("host", info.host);
+    visit("cpus", info.cpus);
+    visit("clock_id", info.clock_id);
+    visit("tick_source", info.tick_source);
+    visit("command", info.command);
+    visit("launcher", info.launcher);
+    visit("tcmpi_version", info.tcmpi_version);
+    visit("pid", info.pid);
+    visit("parent_pid", info.parent_pid);
+    visit("mpi_thread", info.mpi_thread);
+    visit("ending", info.ending);
+    visit("exit_code", info.exit_code);
+    visit("dropped_events", info.dropped_events);
+    visit("first_drop", info.first_drop);
+  }
+};
+
+}  // namespace tcmpi

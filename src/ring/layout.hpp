@@ -1,0 +1,74 @@
+// The shared memory between one recorded process and its tcmpi parent.
+//
+// A thread claims a free block, appends tagged records and publishes each by advancing
+// `committed`. The parent reads blocks as they fill and frees those that were sealed.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "records/all.hpp"
+
+namespace tcmpi::ring {
+
+/// Changes with any struct here or in records/, since both ends must come from one build.
+constexpr std::uint64_t protocol = 0x7463'6d70'6900'0001;
+
+constexpr std::size_t block_size = 32UL * 1024;
+constexpr std::size_t block_count = 512;
+constexpr std::size_t slot_count = 1024;
+constexpr std::size_t folds_per_thread = 4;
+
+/// Tags a TextHeader and its bytes. Smaller tags are positions in record::All.
+constexpr std::uint8_t text_tag = 255;
+constexpr std::size_t longest_text = 32'000;
+
+struct TextHeader {
+  StringId id;
+  std::uint32_t length;
+};
+
+enum class BlockState : std::uint32_t { free, claimed, filling, sealed };
+
+struct alignas(64) BlockHeader {
+  std::atomic<BlockState> state;
+  std::atomic<std::uint32_t> committed;
+  std::uint64_t sequence;  ///< the order of claiming
+};
+
+/// What a thread has begun and not yet recorded. The parent takes it when the process has ended.
+struct alignas(64) ThreadSlot {
+  std::atomic<std::uint32_t> taken;
+  record::MpiCall open_call;                            ///< none while `function` is 0
+  std::array<record::MpiPoll, folds_per_thread> folds;  ///< unused while `calls` is 0
+};
+
+/// Facts about the process, kept out of the blocks so that they cannot be dropped.
+struct Identity {
+  std::array<char, 128> clock;
+  Nanos namespace_offset;
+  std::int32_t pid;
+  std::atomic<std::int32_t> world_size;  ///< 0 until MPI has started; published last
+  Rank rank;
+  ThreadId mpi_thread;
+};
+
+struct Ring {
+  std::uint64_t version;
+  Identity identity;
+  std::atomic<std::uint64_t> next_sequence;
+  std::atomic<std::uint32_t> sealed_blocks;
+  std::atomic<std::uint32_t> reader_gone;
+  std::atomic<std::uint64_t> dropped;
+  std::atomic<Ticks> first_drop;
+  std::array<BlockHeader, block_count> headers;
+  std::array<ThreadSlot, slot_count> slots;
+  alignas(4096) std::array<std::array<std::byte, block_size>, block_count> blocks;
+};
+
+static_assert(std::atomic<std::uint64_t>::is_always_lock_free);
+static_assert(record::All::count < text_tag && 1 + sizeof(TextHeader) + longest_text <= block_size);
+
+}  // namespace tcmpi::ring

@@ -1,0 +1,112 @@
+#include "collectors/core/recorder.hpp"
+
+#include <pthread.h>
+
+#include <new>
+
+#include "collectors/core/session.hpp"
+
+namespace tcmpi::collector {
+namespace {
+
+constexpr int bits_for_ids_of_one_thread = 40;
+
+// Names such as "batch 7" never stop coming. Past this much they are forgotten and stored anew.
+constexpr std::size_t string_memory_limit = 4UL << 20;
+constexpr std::size_t memory_per_string = 96;
+
+ring::ThreadSlot* take_slot(ring::Ring& ring) {
+  for (ring::ThreadSlot& slot : ring.slots) {
+    if (slot.taken.exchange(1) == 0) return &slot;
+  }
+  return nullptr;
+}
+
+void detach_thread(void* /*recorder*/) {
+  // After a fork the key still points at the parent's recorder, while this_thread does not.
+  delete std::exchange(this_thread, nullptr);
+}
+
+}  // namespace
+
+__thread ThreadRecorder* this_thread = nullptr;
+
+ThreadRecorder* attach_thread() noexcept {
+  Session* open = session();
+  if (open == nullptr) return nullptr;
+  const KeepErrno keep_errno;
+  static const pthread_key_t on_thread_exit = [] {
+    pthread_key_t key{};
+    pthread_key_create(&key, detach_thread);
+    return key;
+  }();
+  this_thread = new (std::nothrow) ThreadRecorder(open->producer, open->threads++);
+  pthread_setspecific(on_thread_exit, this_thread);
+  return this_thread;
+}
+
+ThreadRecorder::ThreadRecorder(const ring::Producer& producer, std::uint64_t ordinal)
+    : ticks_(producer.ticks),
+      thread_(gettid()),
+      last_id_(ordinal << bits_for_ids_of_one_thread),
+      writer_(producer, thread_),
+      slot_(take_slot(*producer.ring)) {
+  if (slot_ == nullptr) slot_ = &unshared_slot_;
+}
+
+ThreadRecorder::~ThreadRecorder() {
+  close_folds();
+  slot_->open_call = {};
+  slot_->taken.store(0);
+}
+
+StringId ThreadRecorder::intern(std::string_view text) noexcept {
+  if (text.empty()) return 0;
+  Session& shared = *session();
+  StringId id = 0;
+  bool is_new = false;
+  guarded(*this, [&] {
+    const std::lock_guard lock(shared.strings_mutex);
+    if (const auto known = shared.strings.find(text); known != shared.strings.end()) {
+      id = known->second;
+      return;
+    }
+    if (shared.strings_memory > string_memory_limit) {
+      shared.strings.clear();
+      shared.strings_memory = 0;
+    }
+    shared.strings.emplace(text, shared.last_string + 1);
+    shared.strings_memory += text.size() + memory_per_string;
+    id = ++shared.last_string;
+    is_new = true;
+  });
+  if (is_new) writer_.append_text(id, text);
+  return id;
+}
+
+void ThreadRecorder::note(record::Source source, record::SourceState state,
+                          std::string_view detail) noexcept {
+  append(record::SourceChange{
+      .time = now(), .detail = intern(detail), .source = source, .state = state});
+}
+
+void ThreadRecorder::count_dropped() noexcept { ring::count_dropped(*session()->ring, now()); }
+
+void ThreadRecorder::close_folds() noexcept {
+  for (record::MpiPoll& fold : slot_->folds) {
+    if (fold.calls == 0) break;
+    if (fold.calls == 1 && fold.between == Ticks{}) {
+      append(record::MpiCall{.start = fold.start,
+                             .duration = fold.duration,
+                             .id = next_id(),
+                             .site = fold.site,
+                             .function = fold.function,
+                             .thread = thread_});
+    } else {
+      append(fold);
+    }
+    fold.calls = 0;
+  }
+}
+
+}  // namespace tcmpi::collector

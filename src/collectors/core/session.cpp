@@ -1,0 +1,100 @@
+#include "collectors/core/session.hpp"
+
+#include <pthread.h>
+
+#include "base/text.hpp"
+#include "collectors/core/recorder.hpp"
+#include "ring/mailbox.hpp"
+
+namespace tcmpi::collector {
+namespace {
+
+enum class State : std::uint8_t { unopened, decided, forked };
+
+std::mutex opening;
+std::atomic<State> state{State::unopened};
+Session* current = nullptr;
+
+double measure_tick_rate(TickSource source) {
+  const ClockReading first = read_both_clocks(source);
+  ClockReading last = first;
+  while (last.monotonic - first.monotonic < 50 * microsecond) last = read_both_clocks(source);
+  return static_cast<double>(raw(last.ticks - first.ticks)) /
+         static_cast<double>(last.monotonic - first.monotonic);
+}
+
+void detach_child() {
+  if (current != nullptr) state = State::forked;
+  current = nullptr;
+  this_thread = nullptr;
+  opening.unlock();
+}
+
+Session* open_session() noexcept {
+  const KeepErrno keep_errno;
+  try {
+    const std::string mailbox = environment(ring::variable::mailbox);
+    if (mailbox.empty()) return nullptr;
+    static const int registered =
+        pthread_atfork([] { opening.lock(); }, [] { opening.unlock(); }, detach_child);
+    return registered == 0 ? new Session(mailbox) : nullptr;
+  } catch (const std::exception& error) {
+    tell_user(std::string(error.what()) + "; this process runs on unrecorded");
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+Session::Session(const std::string& mailbox) {
+  ring::NewRing created = ring::create_ring();
+  ring = std::move(created.ring);
+  ring::Identity& identity = ring->identity;
+  clock_identity().copy(identity.clock.data(), identity.clock.size() - 1);
+  identity.namespace_offset = time_namespace_offset();
+  identity.pid = getpid();
+
+  producer.ring = ring.get();
+  if (environment(ring::variable::ticks) == name_of(TickSource::counter)) {
+    producer.ticks = TickSource::counter;
+  }
+  producer.wake_reader = [mailbox] { return ring::send_wake_up(mailbox); };
+  ticks_per_nanosecond = measure_tick_rate(producer.ticks);
+  ring::send_ring(mailbox, created.memory);
+}
+
+Session* session() noexcept {
+  if (state.load(std::memory_order_acquire) == State::unopened) {
+    const std::lock_guard lock(opening);
+    if (state == State::unopened) {
+      current = open_session();
+      state = State::decided;
+    }
+  }
+  return current;
+}
+
+void record_after_fork() noexcept {
+  State expected = State::forked;
+  state.compare_exchange_strong(expected, State::unopened);
+}
+
+Ticks now() noexcept {
+  const Session* open = session();
+  return open != nullptr ? read_ticks(open->producer.ticks) : Ticks{};
+}
+
+Ticks ticks_in(Nanos duration) noexcept {
+  return Ticks{
+      static_cast<std::int64_t>(static_cast<double>(duration) * session()->ticks_per_nanosecond)};
+}
+
+void declare_rank(Rank rank, int world_size) noexcept {
+  ring::Identity& identity = session()->ring->identity;
+  identity.rank = rank;
+  identity.mpi_thread = gettid();
+  identity.world_size.store(world_size, std::memory_order_release);
+  session()->producer.wake_reader();  // so that the journal knows its rank before any kill
+}
+
+}  // namespace tcmpi::collector

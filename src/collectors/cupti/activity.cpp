@@ -1,0 +1,224 @@
+#include "collectors/cupti/activity.hpp"
+
+#include <string>
+
+namespace tcmpi::cupti {
+namespace {
+
+using record::CopyKind;
+using record::Memory;
+
+// The oldest layouts that hold what is needed. Later ones begin with the same fields.
+using KernelActivity = CUpti_ActivityKernel9;
+using CopyActivity = CUpti_ActivityMemcpy5;
+using PeerCopyActivity = CUpti_ActivityMemcpyPtoP4;
+using MemsetActivity = CUpti_ActivityMemset4;
+using DeviceActivity = CUpti_ActivityDevice4;
+
+template <class Layout>
+const Layout& view(const CUpti_Activity& activity) {
+  return reinterpret_cast<const Layout&>(activity);
+}
+
+/// Adds the activity's times to `row`.
+template <class Row, class Activity>
+Translated timed(Row row, const Activity& activity) {
+  if (activity.start == 0 || activity.end < activity.start) return Untimed{};
+  row.start = Ticks{static_cast<std::int64_t>(activity.start)};
+  row.duration = Ticks{static_cast<std::int64_t>(activity.end - activity.start)};
+  row.correlation = activity.correlationId;
+  return row;
+}
+
+template <class Row, class Activity>
+Translated on_gpu(Row row, const Activity& activity) {
+  row.graph_node = activity.graphNodeId;
+  row.device = activity.deviceId;
+  row.context = activity.contextId;
+  row.stream = activity.streamId;
+  return timed(row, activity);
+}
+
+Translated call(const CUpti_ActivityAPI& activity, record::CudaApi api, Names& names) {
+  return timed(record::CudaCall{.function = names.function(api, activity.cbid),
+                                .thread = activity.threadId,
+                                .result = activity.returnValue,
+                                .api = api},
+               activity);
+}
+
+Translated kernel(const KernelActivity& activity, Names& names) {
+  record::Kernel row;
+  row.name = activity.name != nullptr ? names.text(activity.name) : 0;
+  row.grid_x = activity.gridX;
+  row.grid_y = activity.gridY;
+  row.grid_z = activity.gridZ;
+  row.block_x = activity.blockX;
+  row.block_y = activity.blockY;
+  row.block_z = activity.blockZ;
+  row.cluster_x = activity.clusterX;
+  row.cluster_y = activity.clusterY;
+  row.cluster_z = activity.clusterZ;
+  row.registers = activity.registersPerThread;
+  row.static_shared = activity.staticSharedMemory;
+  row.dynamic_shared = activity.dynamicSharedMemory;
+  row.local_per_thread = activity.localMemoryPerThread;
+  return on_gpu(row, activity);
+}
+
+Memory memory_kind(unsigned kind) {
+  switch (kind) {
+    case CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE:
+      return Memory::pageable;
+    case CUPTI_ACTIVITY_MEMORY_KIND_PINNED:
+      return Memory::pinned;
+    case CUPTI_ACTIVITY_MEMORY_KIND_DEVICE:
+    case CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC:
+      return Memory::device;
+    case CUPTI_ACTIVITY_MEMORY_KIND_ARRAY:
+      return Memory::array;
+    case CUPTI_ACTIVITY_MEMORY_KIND_MANAGED:
+    case CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC:
+      return Memory::managed;
+    default:
+      return Memory::unknown;
+  }
+}
+
+CopyKind copy_kind(unsigned kind) {
+  switch (kind) {
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
+      return CopyKind::host_to_device;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
+      return CopyKind::device_to_host;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOD:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOA:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOD:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOA:
+      return CopyKind::device_to_device;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH:
+      return CopyKind::host_to_host;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP:
+      return CopyKind::peer_to_peer;
+    default:
+      return CopyKind::unknown;
+  }
+}
+
+template <class Activity>
+Translated copy(const Activity& activity, std::uint32_t from_device, std::uint32_t to_device) {
+  return on_gpu(record::Copy{.bytes = activity.bytes,
+                             .from_device = from_device,
+                             .to_device = to_device,
+                             .kind = copy_kind(activity.copyKind),
+                             .from_memory = memory_kind(activity.srcKind),
+                             .to_memory = memory_kind(activity.dstKind)},
+                activity);
+}
+
+Translated memset(const MemsetActivity& activity) {
+  return on_gpu(record::Copy{.bytes = activity.bytes,
+                             .from_device = record::no_device,
+                             .to_device = record::no_device,
+                             .kind = CopyKind::memset,
+                             .to_memory = memory_kind(activity.memoryKind)},
+                activity);
+}
+
+Translated wait(const CUpti_ActivitySynchronization& activity) {
+  static_assert(CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT ==
+                static_cast<int>(record::WaitKind::stream_for_event));
+  const bool known = activity.type <= CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_CONTEXT_SYNCHRONIZE;
+  return timed(record::CudaWait{.context = activity.contextId,
+                                .stream = activity.streamId,
+                                .event = activity.cudaEventId,
+                                .kind = static_cast<record::WaitKind>(known ? activity.type : 0)},
+               activity);
+}
+
+record::Stream stream(const CUpti_ActivityStream& activity) {
+  static_assert(CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL ==
+                static_cast<int>(record::StreamKind::legacy));
+  const bool known = activity.flag <= CUPTI_ACTIVITY_STREAM_CREATE_FLAG_NULL;
+  return {.context = activity.contextId,
+          .stream = activity.streamId,
+          .priority = static_cast<std::int32_t>(activity.priority),
+          .kind = static_cast<record::StreamKind>(known ? activity.flag : 0)};
+}
+
+/// As nvidia-smi prints it.
+std::string uuid_text(std::string text, const CUuuid& uuid) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  for (std::size_t index = 0; index < sizeof uuid.bytes; ++index) {
+    if (index == 0 || index == 4 || index == 6 || index == 8 || index == 10) text += '-';
+    const auto byte = static_cast<unsigned char>(uuid.bytes[index]);
+    text += {digits[byte >> 4], digits[byte & 15]};
+  }
+  return text;
+}
+
+Translated device(const DeviceActivity& activity, Names& names) {
+  if (activity.isCudaVisible == 0) return Ignored{};
+  const CUuuid uuid = activity.isMigEnabled != 0 ? activity.migUuid : activity.uuid;
+  return record::Device{
+      .memory = activity.globalMemorySize,
+      .bytes_per_second = activity.globalMemoryBandwidth * 1000,
+      .uuid = names.text(uuid_text(activity.isMigEnabled != 0 ? "MIG" : "GPU", uuid)),
+      .name = activity.name != nullptr ? names.text(activity.name) : 0,
+      .multiprocessors = activity.numMultiprocessors,
+      .compute_capability = activity.computeCapabilityMajor * 10 + activity.computeCapabilityMinor,
+      .device = activity.id};
+}
+
+}  // namespace
+
+Translated translate(const CUpti_Activity& activity, Names& names) {
+  switch (activity.kind) {
+    case CUPTI_ACTIVITY_KIND_RUNTIME:
+      return call(view<CUpti_ActivityAPI>(activity), record::CudaApi::runtime, names);
+    case CUPTI_ACTIVITY_KIND_DRIVER:
+      return call(view<CUpti_ActivityAPI>(activity), record::CudaApi::driver, names);
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+    case CUPTI_ACTIVITY_KIND_KERNEL:
+      return kernel(view<KernelActivity>(activity), names);
+    case CUPTI_ACTIVITY_KIND_MEMCPY:
+      return copy(view<CopyActivity>(activity), record::no_device, record::no_device);
+    case CUPTI_ACTIVITY_KIND_MEMCPY2: {
+      const auto& peer = view<PeerCopyActivity>(activity);
+      return copy(peer, peer.srcDeviceId, peer.dstDeviceId);
+    }
+    case CUPTI_ACTIVITY_KIND_MEMSET:
+      return memset(view<MemsetActivity>(activity));
+    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
+      return wait(view<CUpti_ActivitySynchronization>(activity));
+    case CUPTI_ACTIVITY_KIND_CUDA_EVENT: {
+      const auto& event = view<CUpti_ActivityCudaEvent>(activity);
+      return record::CudaEvent{event.correlationId, event.contextId, event.streamId, event.eventId};
+    }
+    case CUPTI_ACTIVITY_KIND_STREAM:
+      return stream(view<CUpti_ActivityStream>(activity));
+    case CUPTI_ACTIVITY_KIND_CONTEXT: {
+      const auto& context = view<CUpti_ActivityContext>(activity);
+      return record::Context{context.contextId, context.deviceId, context.nullStreamId};
+    }
+    case CUPTI_ACTIVITY_KIND_DEVICE:
+      return device(view<DeviceActivity>(activity), names);
+    default:
+      return Ignored{};
+  }
+}
+
+std::string_view without_version(std::string_view function) {
+  while (true) {
+    const std::size_t suffix = function.rfind("_v");
+    if (suffix == std::string_view::npos || suffix + 2 == function.size() ||
+        function.find_first_not_of("0123456789", suffix + 2) != std::string_view::npos) {
+      return function;
+    }
+    function = function.substr(0, suffix);
+  }
+}
+
+}  // namespace tcmpi::cupti

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cupti.h>
+
+#include <string_view>
+#include <variant>
+
+#include "records/cuda.hpp"
+
+namespace tcmpi::cupti {
+
+/// What translation needs from outside: a seam, so that it can be tested without a GPU.
+class Names {
+ public:
+  virtual ~Names() = default;
+  virtual StringId text(std::string_view text) = 0;
+  virtual StringId function(record::CudaApi api, std::uint32_t callback_id) = 0;
+};
+
+struct Ignored {};
+/// Work that had not finished when its buffer was flushed.
+struct Untimed {};
+
+using Translated = std::variant<Ignored, Untimed, record::CudaCall, record::Kernel, record::Copy,
+                                record::CudaEvent, record::CudaWait, record::Stream,
+                                record::Context, record::Device>;
+
+Translated translate(const CUpti_Activity& activity, Names& names);
+
+/// "cudaMemcpy" for CUPTI's "cudaMemcpy_v3020".
+std::string_view without_version(std::string_view function);
+
+}  // namespace tcmpi::cupti

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cupti.h>
+
+namespace tcmpi::cupti {
+
+/// CUPTI's functions, looked up at run time so that nothing is linked against CUDA.
+struct Library {
+  /// Takes the program's own copy where it has loaded one. Throws where there is no usable one.
+  Library();
+
+  /// Throws, naming `what`, unless `result` is a success.
+  void check(CUptiResult result, const char* what) const;
+
+  decltype(&cuptiActivityEnable) enable = nullptr;
+  decltype(&cuptiActivityFlushAll) flush_all = nullptr;
+  decltype(&cuptiActivityGetNextRecord) next_record = nullptr;
+  decltype(&cuptiActivityGetNumDroppedRecords) dropped_records = nullptr;
+  decltype(&cuptiActivityRegisterCallbacks) register_buffers = nullptr;
+  decltype(&cuptiActivityRegisterTimestampCallback) register_clock = nullptr;
+  decltype(&cuptiEnableCallback) enable_callback = nullptr;
+  decltype(&cuptiGetCallbackName) callback_name = nullptr;
+  decltype(&cuptiGetResultString) result_string = nullptr;
+  decltype(&cuptiGetVersion) version = nullptr;
+  decltype(&cuptiSetThreadIdType) set_thread_id_type = nullptr;
+  decltype(&cuptiSubscribe) subscribe = nullptr;
+};
+
+}  // namespace tcmpi::cupti

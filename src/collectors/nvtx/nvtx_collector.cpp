@@ -1,0 +1,223 @@
+// Loaded by NVTX itself, through NVTX_INJECTION64_PATH, once for each library that uses it.
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "base/posix.hpp"
+#include "collectors/core/recorder.hpp"
+#include "collectors/nvtx/nvtx_abi.hpp"
+
+namespace tcmpi::nvtx {
+namespace {
+
+using collector::ThreadRecorder;
+using record::RangeKind;
+
+/// A domain or a registered string. The text, not an id, so that it stays valid in a forked child.
+using Handle = const std::string*;
+
+constexpr std::size_t deepest_nesting = 256;
+
+struct OpenRange {
+  Handle domain;
+  std::uint64_t id;
+};
+
+// Plain data, so that ranges in destructors that run after the thread's own still work.
+struct RangeStack {
+  std::array<OpenRange, deepest_nesting> ranges;
+  std::size_t size;
+  std::size_t too_deep;
+
+  [[nodiscard]] int depth_in(Handle domain) const {
+    return static_cast<int>(std::count_if(ranges.begin(), ranges.begin() + size,
+                                          [&](OpenRange open) { return open.domain == domain; }));
+  }
+};
+thread_local RangeStack stack;
+
+std::string_view text_of(const char* text) { return text != nullptr ? text : ""; }
+
+std::string text_of(const wchar_t* text) {
+  std::string utf8;
+  for (; text != nullptr && *text != 0; ++text) {
+    const auto point = static_cast<std::uint32_t>(*text);
+    const int tail =
+        (point >= 0x80 ? 1 : 0) + (point >= 0x800 ? 1 : 0) + (point >= 0x10000 ? 1 : 0);
+    const std::uint32_t lead = tail == 0 ? 0 : 0xff80U >> tail;
+    utf8 += static_cast<char>(lead | point >> (6 * tail));
+    for (int shift = 6 * (tail - 1); shift >= 0; shift -= 6) {
+      utf8 += static_cast<char>(0x80 | (point >> shift & 0x3f));
+    }
+  }
+  return utf8;
+}
+
+template <class Character>
+StringId name_of(ThreadRecorder& recorder, const Character* text) {
+  return recorder.intern(text_of(text));
+}
+
+StringId name_of(ThreadRecorder& recorder, Handle handle) {
+  return handle != nullptr ? recorder.intern(*handle) : 0;
+}
+
+StringId name_of(ThreadRecorder& recorder, const Attributes* attributes) {
+  if (attributes == nullptr || attributes->size < sizeof(Attributes)) return 0;
+  switch (attributes->message_type) {
+    case MessageType::narrow:
+      return name_of(recorder, static_cast<const char*>(attributes->message));
+    case MessageType::wide:
+      return name_of(recorder, static_cast<const wchar_t*>(attributes->message));
+    case MessageType::registered:
+      return name_of(recorder, static_cast<Handle>(attributes->message));
+    default:
+      return 0;
+  }
+}
+
+template <class Name>
+std::uint64_t begin(RangeKind kind, Handle domain, const Name* name) noexcept {
+  ThreadRecorder* recorder = collector::recorder();
+  if (recorder == nullptr) return 0;
+  const std::uint64_t id = recorder->next_id();
+  collector::guarded(*recorder, [&] {
+    record::RangeBegin range{.id = id,
+                             .name = name_of(*recorder, name),
+                             .domain = name_of(*recorder, domain),
+                             .thread = recorder->thread(),
+                             .kind = kind};
+    range.time = recorder->now();
+    recorder->append(range);
+  });
+  return id;
+}
+
+void end(Handle /*domain*/, std::uint64_t id) noexcept {
+  ThreadRecorder* recorder = collector::recorder();
+  if (recorder != nullptr && id != 0) recorder->append(record::RangeEnd{recorder->now(), id});
+}
+
+template <class Name>
+void mark(Handle domain, const Name* name) noexcept {
+  begin(RangeKind::mark, domain, name);
+}
+
+template <class Name>
+std::uint64_t start(Handle domain, const Name* name) noexcept {
+  return begin(RangeKind::start_end, domain, name);
+}
+
+template <class Name>
+int push(Handle domain, const Name* name) noexcept {
+  if (stack.size == deepest_nesting) {
+    ++stack.too_deep;
+    return not_tracked;
+  }
+  const int depth = stack.depth_in(domain);
+  stack.ranges[stack.size++] = {domain, begin(RangeKind::push_pop, domain, name)};
+  return depth;
+}
+
+int pop(Handle domain) noexcept {
+  if (stack.too_deep > 0) {
+    --stack.too_deep;
+    return not_tracked;
+  }
+  for (std::size_t index = stack.size; index-- > 0;) {
+    if (stack.ranges[index].domain != domain) continue;
+    end(domain, stack.ranges[index].id);
+    std::copy(stack.ranges.begin() + index + 1, stack.ranges.begin() + stack.size,
+              stack.ranges.begin() + index);
+    --stack.size;
+    return stack.depth_in(domain);
+  }
+  return -1;
+}
+
+template <class Character>
+Handle make_handle(const Character* text) noexcept {
+  static std::mutex mutex;
+  try {
+    static auto* const handles = new std::set<std::string>;  // outlives every exit handler
+    const std::lock_guard lock(mutex);
+    return &*handles->emplace(text_of(text)).first;
+  } catch (const std::exception&) {
+    return nullptr;
+  }
+}
+
+template <class Character>
+Handle register_string(Handle /*domain*/, const Character* text) noexcept {
+  return make_handle(text);
+}
+
+/// The form of `function` that has no domain argument.
+template <auto function, class... Arguments>
+auto in_default_domain(Arguments... arguments) noexcept {
+  return function(nullptr, arguments...);
+}
+
+template <class Position>
+class FunctionTable {
+ public:
+  FunctionTable(const Callbacks& callbacks, Module module) {
+    if (callbacks.function_table(module, &table_, &last_position_) == 0) table_ = nullptr;
+  }
+
+  template <class Implementation>
+  void set(Position position, Implementation* implementation) const {
+    const auto index = static_cast<unsigned>(position);
+    if (table_ != nullptr && index <= last_position_ && table_[index] != nullptr) {
+      *table_[index] = reinterpret_cast<Function>(implementation);
+    }
+  }
+
+ private:
+  Function** table_ = nullptr;
+  unsigned last_position_ = 0;
+};
+
+template <class Name>
+void set_plain(const FunctionTable<Plain>& table, Plain as_mark, Plain as_start, Plain as_push) {
+  table.set(as_mark, &in_default_domain<mark<Name>, const Name*>);
+  table.set(as_start, &in_default_domain<start<Name>, const Name*>);
+  table.set(as_push, &in_default_domain<push<Name>, const Name*>);
+}
+
+void fill_tables(const Callbacks& callbacks) {
+  const FunctionTable<Plain> plain(callbacks, Module::plain);
+  set_plain<Attributes>(plain, Plain::mark_attributes, Plain::start_attributes,
+                        Plain::push_attributes);
+  set_plain<char>(plain, Plain::mark_narrow, Plain::start_narrow, Plain::push_narrow);
+  set_plain<wchar_t>(plain, Plain::mark_wide, Plain::start_wide, Plain::push_wide);
+  plain.set(Plain::end, &in_default_domain<end, std::uint64_t>);
+  plain.set(Plain::pop, &in_default_domain<pop>);
+
+  const FunctionTable<Domains> domains(callbacks, Module::domains);
+  domains.set(Domains::mark, &mark<Attributes>);
+  domains.set(Domains::start, &start<Attributes>);
+  domains.set(Domains::end, &end);
+  domains.set(Domains::push, &push<Attributes>);
+  domains.set(Domains::pop, &pop);
+  domains.set(Domains::register_narrow, &register_string<char>);
+  domains.set(Domains::register_wide, &register_string<wchar_t>);
+  domains.set(Domains::create_narrow, &make_handle<char>);
+  domains.set(Domains::create_wide, &make_handle<wchar_t>);
+}
+
+}  // namespace
+}  // namespace tcmpi::nvtx
+
+// NOLINTNEXTLINE(readability-identifier-naming): NVTX looks for this name
+extern "C" int InitializeInjectionNvtx2(tcmpi::nvtx::GetExport get_export) {
+  using namespace tcmpi;
+  const auto* callbacks = static_cast<const nvtx::Callbacks*>(get_export(nvtx::callbacks_export));
+  collector::ThreadRecorder* recorder = collector::recorder();
+  if (callbacks == nullptr || recorder == nullptr) return 0;
+  nvtx::fill_tables(*callbacks);
+  recorder->note(record::Source::nvtx, record::SourceState::recording);
+  return 1;
+}

@@ -1,0 +1,221 @@
+#include "launcher/launcher.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <list>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "launcher/program_environment.hpp"
+#include "launcher/rank_files.hpp"
+#include "launcher/recorded_process.hpp"
+#include "launcher/run_directory.hpp"
+#include "launcher/signal_relay.hpp"
+#include "ring/mailbox.hpp"
+#include "store/run_files.hpp"
+
+namespace tcmpi::launcher {
+namespace {
+
+constexpr int drain_period_ms = 200;
+constexpr Nanos patience_with_other_ranks = 3 * second;
+
+/// A descriptor that was closed at the start must not become a journal that messages go into.
+void fill_closed_standard_streams() {
+  for (int descriptor = 0; descriptor <= STDERR_FILENO; ++descriptor) {
+    if (fcntl(descriptor, F_GETFD) < 0) open("/dev/null", O_RDWR | O_CLOEXEC);
+  }
+}
+
+/// The other end of a pipe must notice when the program closes its own.
+void let_go_of_input_and_output() {
+  const UniqueFd nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
+  dup2(nothing.get(), STDIN_FILENO);
+  dup2(nothing.get(), STDOUT_FILENO);
+}
+
+std::string allowed_cpus() {
+  cpu_set_t set;
+  std::vector<int> cpus;
+  if (sched_getaffinity(0, sizeof set, &set) != 0) return "";
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &set)) cpus.push_back(cpu);
+  }
+  return format_number_list(cpus);
+}
+
+RankInfo describe_job(const Options& options, const JobPlace& place, const RunDirectory& run,
+                      TickSource ticks) {
+  RankInfo info;
+  info.run_id = run.run_id();
+  info.rank = place.rank;
+  info.world_size = place.size;
+  info.host = host_name();
+  info.cpus = allowed_cpus();
+  info.clock_id = clock_identity();
+  info.tick_source = name_of(ticks);
+  for (const std::string& word : options.command) {
+    info.command += (info.command.empty() ? "" : " ") + shell_word(word);
+  }
+  info.launcher = place.launcher;
+  info.tcmpi_version = TCMPI_VERSION;
+  info.parent_pid = getpid();
+  return info;
+}
+
+/// Reports a failure of the tool's own. It must not decide how the job ends.
+template <class Work>
+void without_harm(Work work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    tell_user(error.what());
+  }
+}
+
+/// As without_harm, also where `work` crashes or runs out of memory.
+template <class Work>
+void in_child_process(Work work) {
+  const pid_t child = fork();
+  if (child <= 0) without_harm(work);
+  if (child == 0) _exit(0);
+  int status = 0;
+  if (child > 0 && waitpid(child, &status, 0) == child && WIFSIGNALED(status)) {
+    tell_user("signal " + std::to_string(WTERMSIG(status)) +
+              " stopped the work on the recording; `tcmpi report` picks it up from there");
+  }
+}
+
+class Parent {
+ public:
+  Parent(const Options& options, const JobPlace& place, const RunDirectory& run)
+      : run_(run), job_(describe_job(options, place, run, ticks_)) {}
+
+  [[nodiscard]] TickSource ticks() const { return ticks_; }
+  [[nodiscard]] const std::string& mailbox() const { return mailbox_.name(); }
+
+  /// Drains the rings until the program has ended, and returns its wait status.
+  int watch(pid_t program, SignalRelay& relay) {
+    std::array<pollfd, 2> sources{
+        {{relay.descriptor(), POLLIN, 0}, {mailbox_.descriptor(), POLLIN, 0}}};
+    int status = 0;
+    while (waitpid(program, &status, WNOHANG) == 0) {
+      poll(sources.data(), sources.size(), drain_period_ms);
+      without_harm([&] { drain(); });  // first, as a SIGKILL may follow the signal at once
+      relay.relay_to(program);
+    }
+    without_harm([&] {
+      drain();
+      if (processes_.empty()) add_unseen_program(program);
+      for (RecordedProcess& process : processes_) process.finish(status);
+    });
+    return status;
+  }
+
+  [[nodiscard]] const std::list<RecordedProcess>& processes() const { return processes_; }
+
+ private:
+  void add(pid_t pid, ring::Mapping ring) {
+    const auto journal = store::journal_path(run_.path(), static_cast<Rank>(job_.rank), getpid(),
+                                             static_cast<int>(processes_.size()));
+    processes_.emplace_back(pid, std::move(ring), journal, job_, ticks_, launched_);
+  }
+
+  /// A program that never registered still gets a rank file, which says how it ended.
+  void add_unseen_program(pid_t program) {
+    ring::Mapping empty = ring::create_ring().ring;
+    empty->identity.pid = program;
+    empty->identity.namespace_offset = time_namespace_offset();
+    job_.clock_id.copy(empty->identity.clock.data(), empty->identity.clock.size() - 1);
+    add(program, std::move(empty));
+  }
+
+  void drain() {
+    while (const auto letter = mailbox_.receive()) {
+      if (!letter->memory) continue;
+      without_harm([&] { add(letter->sender, ring::map_ring(letter->memory)); });
+    }
+    for (RecordedProcess& process : processes_) process.drain();
+  }
+
+  const RunDirectory& run_;
+  TickSource ticks_ = best_tick_source();
+  RankInfo job_;
+  record::Anchor launched_ = take_anchor(ticks_);
+  ring::Mailbox mailbox_;
+  std::list<RecordedProcess> processes_;
+};
+
+/// Whether the other ranks have been here. Without MPI, one may end before the next has started.
+bool others_have_come(const std::list<RecordedProcess>& processes, const RunDirectory& run,
+                      const JobPlace& place) {
+  return std::any_of(processes.begin(), processes.end(),
+                     std::mem_fn(&RecordedProcess::started_mpi)) ||
+         std::ssize(store::list_run_files(run.path()).rank_files) >= place.size;
+}
+
+/// mpirun kills the other ranks when one fails, even if they are only writing their files.
+void give_other_ranks_time(const RunDirectory& run) {
+  const Nanos deadline = read_clock() + patience_with_other_ranks;
+  // Twice, because the last rank leaves and comes back to merge.
+  for (int idle_looks = 0; idle_looks < 2 && read_clock() < deadline; usleep(10'000)) {
+    idle_looks = run.is_in_use() ? 0 : idle_looks + 1;
+  }
+}
+
+}  // namespace
+
+void record_program(const Options& options,
+                    const std::function<void(const FinishedRun&)>& when_all_written) {
+  fill_closed_standard_streams();
+  require_runnable(options.command.front());
+  const std::filesystem::path collectors = find_collectors();
+  const JobPlace place = job_place_from_environment();
+  SignalRelay relay;
+  const RunDirectory run(options.directory, options.command.front(), place, options.force);
+  std::optional<Parent> parent;
+  pid_t program = 0;
+  try {
+    parent.emplace(options, place, run);
+    program = start_program(options.command,
+                            program_environment(collectors, parent->mailbox(), parent->ticks(),
+                                                options.probe_clocks ? run.roll_call() : ""),
+                            relay.inherited());
+  } catch (const std::exception&) {
+    run.abandon();
+    throw;
+  }
+  let_go_of_input_and_output();
+
+  const int status = parent->watch(program, relay);
+  relay.stop();
+  const auto& processes = parent->processes();
+  in_child_process([&] { write_rank_files(run.path(), processes); });
+  without_harm([&] {
+    if (run.leave() && others_have_come(processes, run, place)) {
+      int ranks = place.size;
+      for (const RecordedProcess& process : processes) {
+        ranks = std::max(ranks, static_cast<int>(process.info().world_size));
+      }
+      run.enter();
+      in_child_process([&] {
+        sigprocmask(SIG_SETMASK, &relay.inherited().mask, nullptr);  // Ctrl-C may skip the merge
+        when_all_written({run.path(), ranks});
+      });
+      std::ignore = run.leave();
+    } else if (status != 0 && std::any_of(processes.begin(), processes.end(),
+                                          std::mem_fn(&RecordedProcess::finished_mpi))) {
+      give_other_ranks_time(run);
+    }
+  });
+  end_like(status);
+}
+
+}  // namespace tcmpi::launcher

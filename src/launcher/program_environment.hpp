@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "base/clock.hpp"
+
+namespace tcmpi::launcher {
+
+/// The directory of the collectors. Throws where they are not beside this executable.
+std::filesystem::path find_collectors();
+
+/// This process's variables, plus those that bring the collectors into the program.
+/// An empty `roll_call` keeps the ranks from probing their clocks.
+std::vector<std::string> program_environment(const std::filesystem::path& collectors,
+                                             const std::string& mailbox, TickSource ticks,
+                                             const std::filesystem::path& roll_call);
+
+}  // namespace tcmpi::launcher

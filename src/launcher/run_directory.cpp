@@ -1,0 +1,159 @@
+#include "launcher/run_directory.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <random>
+
+#include "base/clock.hpp"
+#include "base/error.hpp"
+#include "base/hash.hpp"
+#include "base/posix.hpp"
+#include "store/run_files.hpp"
+
+namespace tcmpi::launcher {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Directories serve as locks and counters, because flock fails on Lustre and NFS.
+constexpr const char* lock_name = ".lock";
+constexpr const char* active_name = ".active";
+constexpr const char* roll_call_name = ".roll-call";
+constexpr Nanos patience_with_lock = 20 * second;
+
+std::string make_run_id(const JobPlace& place) {
+  std::uint64_t id = hash_text(place.key, place.size);
+  if (place.size == 1) {  // nobody to agree with, and an interactive step runs many programs
+    std::random_device random;
+    id = hash_step(random(), random());
+  }
+  return fmt::format("{:016x}", id);
+}
+
+fs::path default_name(const std::string& program, const JobPlace& place, const std::string& id) {
+  std::string name = "tcmpi-" + fs::path(program).filename().string().substr(0, 64);
+  if (!place.label.empty()) name.append("-").append(place.label);
+  std::replace_if(
+      name.begin(), name.end(),
+      [](unsigned char byte) { return std::isalnum(byte) == 0 && byte != '.' && byte != '-'; },
+      '_');
+  return name + "-" + id.substr(0, 6);
+}
+
+void remove_run(const fs::path& run) {
+  const store::RunFiles files = store::list_run_files(run);
+  for (const auto* list :
+       {&files.rank_files, &files.journals, &files.timelines, &files.unfinished}) {
+    for (const fs::path& file : *list) fs::remove(file);
+  }
+  for (const fs::path& extra : files.extra_runs) {
+    if (!fs::is_directory(fs::symlink_status(extra))) continue;
+    remove_run(extra);
+    rmdir(extra.c_str());  // it stays if the user has put something there
+  }
+  fs::remove_all(run / active_name);
+  fs::remove_all(run / roll_call_name);
+}
+
+class DirectoryLock {
+ public:
+  explicit DirectoryLock(const fs::path& run)
+      : path_(run / lock_name), held_(mkdir(path_.c_str(), 0777) == 0) {
+    if (!held_ && errno != EEXIST) throw os_error("cannot write to " + run.string());
+  }
+  DirectoryLock(const DirectoryLock&) = delete;
+  DirectoryLock& operator=(const DirectoryLock&) = delete;
+  ~DirectoryLock() {
+    if (held_) rmdir(path_.c_str());
+  }
+
+  explicit operator bool() const { return held_; }
+
+ private:
+  fs::path path_;
+  bool held_;
+};
+
+}  // namespace
+
+RunDirectory::RunDirectory(const fs::path& path, const std::string& program, const JobPlace& place,
+                           bool force)
+    : run_id_(make_run_id(place)),
+      path_(path.empty() ? default_name(program, place, run_id_) : path),
+      presence_(path_ / active_name / fmt::format("{}-{}", place.rank, getpid())) {
+  std::error_code error;
+  created_ = fs::create_directories(path_, error);
+  if (error) throw os_error("cannot make the directory " + path_.string(), error.value());
+  claim(force);
+  // One job may run tcmpi twice, and some launchers give no id that tells two jobs apart.
+  if (const fs::path own = store::rank_file_path(path_, place.rank); fs::exists(own)) {
+    if (!force) refuse_earlier_run();
+    fs::remove(own);
+  }
+  enter();
+}
+
+fs::path RunDirectory::roll_call() const { return fs::absolute(path_ / roll_call_name); }
+
+bool RunDirectory::is_ours() const {
+  return read_small_file(path_ / store::run_id_name) == run_id_;
+}
+
+void RunDirectory::refuse_earlier_run() const {
+  throw Error(path_.string() + " holds an earlier run; choose another with -o, or add --force");
+}
+
+void RunDirectory::claim(bool force) const {
+  const Nanos deadline = read_clock() + patience_with_lock;
+  while (!is_ours()) {
+    if (const DirectoryLock lock(path_); lock) {
+      if (!is_ours()) take_over(force);
+      return;
+    }
+    if (read_clock() > deadline) {
+      throw Error(fmt::format("{} is locked; if no job is starting there, remove {}",
+                              path_.string(), (path_ / lock_name).string()));
+    }
+    usleep(2'000);
+  }
+}
+
+void RunDirectory::take_over(bool force) const {
+  if (!force && (store::list_run_files(path_).hold_a_run() || is_in_use())) refuse_earlier_run();
+  remove_run(path_);
+  const fs::path id_path = path_ / store::run_id_name;
+  const UniqueFd file(open(id_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file || write(file.get(), run_id_.data(), run_id_.size()) < 0) {
+    throw os_error("cannot write to " + path_.string());
+  }
+}
+
+void RunDirectory::enter() const {
+  // A rank that is already done may remove the parent directory between these two steps.
+  for (int attempt = 0;; ++attempt) {
+    mkdir(presence_.parent_path().c_str(), 0777);
+    if (mkdir(presence_.c_str(), 0777) == 0 || errno == EEXIST) return;
+    if (errno != ENOENT || attempt == 100) throw os_error("cannot write to " + path_.string());
+  }
+}
+
+bool RunDirectory::leave() const {
+  rmdir(presence_.c_str());
+  if (rmdir(presence_.parent_path().c_str()) != 0) return false;
+  std::error_code ignored;
+  fs::remove_all(path_ / roll_call_name, ignored);
+  return true;
+}
+
+bool RunDirectory::is_in_use() const { return access(presence_.parent_path().c_str(), F_OK) == 0; }
+
+void RunDirectory::abandon() const {
+  if (!leave() || store::list_run_files(path_).hold_a_run()) return;
+  unlink((path_ / store::run_id_name).c_str());
+  if (created_) rmdir(path_.c_str());
+}
+
+}  // namespace tcmpi::launcher

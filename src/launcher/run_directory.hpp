@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "base/job.hpp"
+
+namespace tcmpi::launcher {
+
+/// A run's directory, as one of the tcmpi processes that share it sees it.
+class RunDirectory {
+ public:
+  /// Makes or joins the directory; an empty `path` means the default name. Throws where it is not
+  /// writable, or holds an earlier run and `force` is off.
+  RunDirectory(const std::filesystem::path& path, const std::string& program, const JobPlace& place,
+               bool force);
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] const std::string& run_id() const { return run_id_; }
+  [[nodiscard]] std::filesystem::path roll_call() const;
+
+  /// Says that this process is at work here, as the constructor has done.
+  void enter() const;
+
+  /// Says that this process has written all it will. True for the last one to say so.
+  [[nodiscard]] bool leave() const;
+
+  /// Whether any process has yet to leave.
+  [[nodiscard]] bool is_in_use() const;
+
+  /// Leaves, and removes the directory where this run has put nothing in it.
+  void abandon() const;
+
+ private:
+  void claim(bool force) const;
+  void take_over(bool force) const;
+  [[nodiscard]] bool is_ours() const;
+  [[noreturn]] void refuse_earlier_run() const;
+
+  std::string run_id_;
+  std::filesystem::path path_;
+  std::filesystem::path presence_;
+  bool created_ = false;
+};
+
+}  // namespace tcmpi::launcher

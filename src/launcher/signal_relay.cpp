@@ -1,0 +1,106 @@
+#include "launcher/signal_relay.hpp"
+
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace tcmpi::launcher {
+namespace {
+
+// Slurm signals a step's processes one after the other.
+constexpr timespec time_for_the_rest_of_the_group{.tv_sec = 0, .tv_nsec = 20'000'000};
+
+sigset_t relayed_signals() {
+  sigset_t set;
+  sigfillset(&set);
+  // Faults are this process's own, and job control must stop it with the program.
+  for (const int own : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTSTP, SIGTTIN, SIGTTOU}) {
+    sigdelset(&set, own);
+  }
+  return set;
+}
+
+/// Whoever waits for the job's pipes to close must not wait for the witness.
+void close_all_but(int kept) {
+  std::vector<int> open;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
+    open.push_back(
+        static_cast<int>(parse_integer(entry.path().filename().native()).value_or(kept)));
+  }
+  for (const int descriptor : open) {
+    if (descriptor != kept) close(descriptor);
+  }
+}
+
+[[noreturn]] void be_witness(int socket) {
+  prctl(PR_SET_NAME, "signal-witness");  // so that `pkill tcmpi` counts as meant for tcmpi alone
+  close_all_but(socket);
+  for (int number = 0; recv(socket, &number, sizeof number, 0) == sizeof number;) {
+    sigset_t asked;
+    sigemptyset(&asked);
+    sigaddset(&asked, number);
+    const bool got = sigtimedwait(&asked, nullptr, &time_for_the_rest_of_the_group) == number;
+    send(socket, &got, sizeof got, MSG_NOSIGNAL);
+  }
+  _exit(0);
+}
+
+}  // namespace
+
+SignalRelay::SignalRelay() {
+  const sigset_t relayed = relayed_signals();
+  sigprocmask(SIG_BLOCK, &relayed, &inherited_.mask);
+  struct sigaction keep_status {};  // where SIGCHLD is ignored, the kernel discards exit statuses
+  keep_status.sa_handler = SIG_DFL;
+  sigaction(SIGCHLD, &keep_status, &inherited_.on_child);
+  signals_ = UniqueFd(signalfd(-1, &relayed, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!signals_) throw os_error("cannot watch for signals");
+  start_witness();
+}
+
+void SignalRelay::start_witness() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
+  witness_socket_ = UniqueFd(ends[0]);
+  const UniqueFd far_end(ends[1]);
+  const timeval patience{.tv_sec = 1, .tv_usec = 0};
+  setsockopt(witness_socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  witness_ = fork();
+  if (witness_ == 0) be_witness(far_end.get());
+}
+
+bool SignalRelay::witness_got(int number) {
+  bool got = false;
+  if (send(witness_socket_.get(), &number, sizeof number, MSG_NOSIGNAL) != sizeof number ||
+      recv(witness_socket_.get(), &got, sizeof got, 0) != sizeof got) {
+    stop();  // twice is better than never
+  }
+  return got;
+}
+
+void SignalRelay::relay_to(pid_t program) {
+  for (signalfd_siginfo signal{}; read(signals_.get(), &signal, sizeof signal) == sizeof signal;) {
+    const auto number = static_cast<int>(signal.ssi_signo);
+    const bool from_own_write = static_cast<pid_t>(signal.ssi_pid) == getpid();
+    if (number == SIGCHLD || from_own_write) continue;
+    const bool sent_to_group = witness_got(number);
+    if (!sent_to_group || getpgid(program) != getpgrp()) kill(program, number);
+  }
+}
+
+void SignalRelay::stop() {
+  witness_socket_ = {};
+  if (witness_ <= 0) return;
+  kill(witness_, SIGKILL);
+  waitpid(std::exchange(witness_, -1), nullptr, 0);
+}
+
+}  // namespace tcmpi::launcher

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "base/posix.hpp"
+#include "launcher/program.hpp"
+
+namespace tcmpi::launcher {
+
+/// Passes the signals that are sent to tcmpi on to the program, once.
+///
+/// Terminals and job launchers signal the whole process group, so the program mostly has its own
+/// copy, and a second one could cut short its checkpoint. Nothing in a signal says how it was
+/// addressed, so a tiny witness process sits in the group: what it got too is not passed on.
+class SignalRelay {
+ public:
+  /// Blocks the signals in this process for good.
+  SignalRelay();
+
+  [[nodiscard]] const InheritedSignals& inherited() const { return inherited_; }
+
+  /// Readable when a signal has come, the program's end included.
+  [[nodiscard]] int descriptor() const { return signals_.get(); }
+
+  void relay_to(pid_t program);
+
+  /// Ends the witness.
+  void stop();
+
+ private:
+  void start_witness();
+  bool witness_got(int number);
+
+  InheritedSignals inherited_{};
+  UniqueFd signals_;
+  UniqueFd witness_socket_;
+  pid_t witness_ = -1;
+};
+
+}  // namespace tcmpi::launcher

@@ -1,0 +1,257 @@
+#include "store/hdf5_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <hdf5.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <random>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/posix.hpp"
+#include "base/text.hpp"
+
+namespace tcmpi::store {
+namespace {
+
+constexpr std::size_t largest_chunk_rows = 32'768;
+constexpr std::size_t longest_attribute = 8'000;
+// Deflate shrinks nothing by more than this, so a longer dataset than that is a damaged one.
+constexpr std::size_t best_compression = 1'100;
+
+Hdf5Handle file_access() {
+  // HDF5's exit handler can crash on a file that a full disk kept from closing.
+  H5dont_atexit();
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  H5Pset_file_locking(access.get(), false, true);  // flock fails on Lustre and NFS
+  return access;
+}
+
+hid_t native_type(IntegerType type) {
+  switch (type.size) {
+    case 1:
+      return type.is_signed ? H5T_NATIVE_INT8 : H5T_NATIVE_UINT8;
+    case 2:
+      return type.is_signed ? H5T_NATIVE_INT16 : H5T_NATIVE_UINT16;
+    case 4:
+      return type.is_signed ? H5T_NATIVE_INT32 : H5T_NATIVE_UINT32;
+    default:
+      return type.is_signed ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64;
+  }
+}
+
+/// The innermost entry of HDF5's error stack, which is the one that names the cause.
+std::string last_cause() {
+  std::string cause = "HDF5 gives no cause";
+  const auto take_first = [](unsigned depth, const H5E_error2_t* entry, void* text) -> herr_t {
+    if (depth == 0 && entry->desc != nullptr) *static_cast<std::string*>(text) = entry->desc;
+    return 0;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_first, &cause);
+  const std::string label = "error message = '";
+  if (const std::size_t at = cause.find(label); at != std::string::npos) {
+    cause.erase(0, at + label.size());
+    return cause.substr(0, cause.find('\''));
+  }
+  return cause.substr(0, cause.find(':'));
+}
+
+bool is_scalar(const Hdf5Handle& attribute) {
+  return H5Sget_simple_extent_npoints(Hdf5Handle(H5Aget_space(attribute.get())).get()) == 1;
+}
+
+}  // namespace
+
+Hdf5Handle::~Hdf5Handle() {
+  if (id_ >= 0) H5Idec_ref(id_);
+}
+
+Hdf5Output::Hdf5Output(std::filesystem::path path)
+    : path_(std::move(path)),
+      temporary_(path_.parent_path() / fmt::format(".{}.{:08x}.part", path_.filename().string(),
+                                                   std::random_device()())) {
+  const Hdf5Handle access = file_access();
+  // From 1.8 on, HDF5's own structures carry checksums; 1.10 indexes chunks more compactly.
+  H5Pset_libver_bounds(access.get(), H5F_LIBVER_V110, H5F_LIBVER_V110);
+  file_ = own(H5Fcreate(temporary_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.get()));
+}
+
+Hdf5Output::~Hdf5Output() {
+  file_ = {};
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void Hdf5Output::check(std::int64_t status) const {
+  if (status < 0) throw Error(fmt::format("cannot write {}: {}", path_.string(), last_cause()));
+}
+
+Hdf5Handle Hdf5Output::own(std::int64_t id) const {
+  check(id);
+  return Hdf5Handle(id);
+}
+
+void Hdf5Output::write_attribute(const std::string& object, const char* name, std::int64_t type,
+                                 const void* value) {
+  const Hdf5Handle scalar = own(H5Screate(H5S_SCALAR));
+  const Hdf5Handle attribute =
+      own(H5Acreate_by_name(file_.get(), object.c_str(), name, type, scalar.get(), H5P_DEFAULT,
+                            H5P_DEFAULT, H5P_DEFAULT));
+  check(H5Awrite(attribute.get(), type, value));
+}
+
+void Hdf5Output::set_attribute(const std::string& object, const char* name,
+                               const std::string& value) {
+  // Of fixed length, because the heap that holds the other kind has no checksum.
+  const std::string text = valid_utf8(std::string_view(value).substr(0, longest_attribute));
+  const Hdf5Handle type = own(H5Tcopy(H5T_C_S1));
+  check(H5Tset_cset(type.get(), H5T_CSET_UTF8));
+  check(H5Tset_size(type.get(), text.size() + 1));
+  write_attribute(object, name, type.get(), text.c_str());
+}
+
+void Hdf5Output::set_attribute(const std::string& object, const char* name, std::int64_t value) {
+  write_attribute(object, name, H5T_NATIVE_INT64, &value);
+}
+
+Hdf5Output::Dataset Hdf5Output::create_dataset(const std::string& name, IntegerType type,
+                                               std::size_t rows) {
+  const hsize_t length = rows;
+  const hsize_t chunk = std::min(rows, largest_chunk_rows);
+  const Hdf5Handle space = own(H5Screate_simple(1, &length, nullptr));
+  const Hdf5Handle links = own(H5Pcreate(H5P_LINK_CREATE));
+  const Hdf5Handle layout = own(H5Pcreate(H5P_DATASET_CREATE));
+  check(H5Pset_create_intermediate_group(links.get(), 1));
+  check(H5Pset_chunk(layout.get(), 1, &chunk));
+  check(H5Pset_shuffle(layout.get()));
+  check(H5Pset_deflate(layout.get(), Z_BEST_SPEED));
+  check(H5Pset_obj_track_times(layout.get(), false));
+  return {own(H5Dcreate2(file_.get(), name.c_str(), native_type(type), space.get(), links.get(),
+                         layout.get(), H5P_DEFAULT)),
+          chunk, type.size};
+}
+
+void Hdf5Output::write_chunk(const Dataset& dataset, std::size_t first_row,
+                             std::span<const std::byte> planes) {
+  uLongf size = compressBound(planes.size());
+  std::vector<Bytef> packed(size);
+  if (compress2(packed.data(), &size, reinterpret_cast<const Bytef*>(planes.data()), planes.size(),
+                Z_BEST_SPEED) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  const hsize_t offset = first_row;
+  check(H5Dwrite_chunk(dataset.handle.get(), H5P_DEFAULT, 0, &offset, size, packed.data()));
+}
+
+void Hdf5Output::commit() {
+  check(H5Fclose(file_.release()));
+  if (rename(temporary_.c_str(), path_.c_str()) != 0) {
+    throw os_error("cannot write " + path_.string());
+  }
+  temporary_.clear();
+}
+
+Hdf5Input::Hdf5Input(std::filesystem::path path) : path_(std::move(path)) {
+  const UniqueFd probe(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!probe) throw os_error("cannot read " + path_.string());
+  if (!std::filesystem::is_regular_file(path_)) fail("is not a regular file");
+  if (std::filesystem::is_empty(path_)) fail("is empty");
+  const Hdf5Handle access = file_access();
+  const hid_t id = H5Fopen(path_.c_str(), H5F_ACC_RDONLY, access.get());
+  if (id < 0) {
+    const std::string cause = last_cause();
+    if (cause == "file signature not found") fail("is not an HDF5 file");
+    fail(cause == "truncated file" ? "is cut short" : "is damaged (" + cause + ")");
+  }
+  file_ = Hdf5Handle(id);
+}
+
+void Hdf5Input::fail(const std::string& cause) const { throw Error(path_.string() + " " + cause); }
+
+void Hdf5Input::fail_at(const std::string& object) const {
+  fail(fmt::format("is damaged at {} ({})", object, last_cause()));
+}
+
+Hdf5Handle Hdf5Input::own(std::int64_t id, const std::string& what) const {
+  if (id < 0) fail_at(what);
+  return Hdf5Handle(id);
+}
+
+void Hdf5Input::require_format(const std::string& format, std::int64_t newest_version) const {
+  if (text_attribute("format") != format) fail("is not a " + format + " file");
+  std::int64_t version = 0;
+  read_attribute("format_version", version);
+  if (version < 1) fail("is damaged at format_version");
+  if (version > newest_version) {
+    fail(fmt::format("has format version {}, but this tcmpi reads up to {}; use a newer tcmpi",
+                     version, newest_version));
+  }
+}
+
+bool Hdf5Input::has_attribute(const std::string& object, const char* name) const {
+  const htri_t exists = H5Aexists_by_name(file_.get(), object.c_str(), name, H5P_DEFAULT);
+  if (exists < 0) fail_at(object);
+  return exists > 0;
+}
+
+std::optional<std::string> Hdf5Input::text_attribute(const char* name) const {
+  if (!has_attribute("/", name)) return std::nullopt;
+  const Hdf5Handle attribute = own(H5Aopen(file_.get(), name, H5P_DEFAULT), name);
+  const Hdf5Handle type = own(H5Aget_type(attribute.get()), name);
+  if (H5Tget_class(type.get()) != H5T_STRING || !is_scalar(attribute)) return std::nullopt;
+  if (H5Tis_variable_str(type.get()) > 0) {  // as h5py writes them
+    char* text = nullptr;
+    if (H5Aread(attribute.get(), type.get(), static_cast<void*>(&text)) < 0) return std::nullopt;
+    std::string value = text != nullptr ? text : "";
+    H5free_memory(text);
+    return value;
+  }
+  std::vector<char> text(H5Tget_size(type.get()) + 1);
+  if (H5Aread(attribute.get(), type.get(), text.data()) < 0) return std::nullopt;
+  return text.data();
+}
+
+void Hdf5Input::read_attribute(const char* name, std::string& value) const {
+  auto text = text_attribute(name);
+  if (!text) fail(fmt::format("has no attribute {}", name));
+  value = std::move(*text);
+}
+
+void Hdf5Input::read_attribute(const char* name, std::int64_t& value) const {
+  const Hdf5Handle attribute = own(H5Aopen(file_.get(), name, H5P_DEFAULT), name);
+  if (!is_scalar(attribute) || H5Aread(attribute.get(), H5T_NATIVE_INT64, &value) < 0) {
+    fail(fmt::format("is damaged at {}", name));
+  }
+}
+
+bool Hdf5Input::has(const std::string& name) const {
+  const htri_t exists = H5Lexists(file_.get(), name.c_str(), H5P_DEFAULT);
+  if (exists < 0) fail_at(name);
+  return exists > 0;
+}
+
+std::size_t Hdf5Input::length(const std::string& dataset) const {
+  const Hdf5Handle data = own(H5Dopen2(file_.get(), dataset.c_str(), H5P_DEFAULT), dataset);
+  const Hdf5Handle space = own(H5Dget_space(data.get()), dataset);
+  const auto items = static_cast<std::size_t>(H5Sget_simple_extent_npoints(space.get()));
+  if (H5Sget_simple_extent_ndims(space.get()) != 1 ||
+      items / best_compression > H5Dget_storage_size(data.get())) {
+    fail("is damaged at " + dataset);
+  }
+  return items;
+}
+
+void Hdf5Input::read(const std::string& dataset, IntegerType type,
+                     std::span<std::byte> values) const {
+  if (length(dataset) * type.size != values.size()) {
+    fail("is damaged at " + dataset + " (its length differs from its table's)");
+  }
+  const Hdf5Handle data = own(H5Dopen2(file_.get(), dataset.c_str(), H5P_DEFAULT), dataset);
+  if (H5Dread(data.get(), native_type(type), H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) < 0) {
+    fail_at(dataset);
+  }
+}
+
+}  // namespace tcmpi::store

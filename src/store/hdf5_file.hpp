@@ -1,0 +1,107 @@
+// The little of HDF5 that tcmpi needs. Every failure is an Error that names the file.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+namespace tcmpi::store {
+
+/// Owns an HDF5 identifier.
+class Hdf5Handle {
+ public:
+  Hdf5Handle() = default;
+  explicit Hdf5Handle(std::int64_t id) : id_(id) {}
+  Hdf5Handle(Hdf5Handle&& other) noexcept : id_(other.release()) {}
+  Hdf5Handle& operator=(Hdf5Handle&& other) noexcept {
+    std::swap(id_, other.id_);
+    return *this;
+  }
+  ~Hdf5Handle();
+
+  [[nodiscard]] std::int64_t get() const { return id_; }
+  std::int64_t release() { return std::exchange(id_, -1); }
+
+ private:
+  std::int64_t id_ = -1;
+};
+
+struct IntegerType {
+  std::size_t size;
+  bool is_signed;
+};
+
+/// Writes under a temporary name, so that `path` is either whole or as it was before.
+class Hdf5Output {
+ public:
+  /// A one-dimensional dataset whose chunks are compressed here, outside the serial HDF5.
+  struct Dataset {
+    Hdf5Handle handle;
+    std::size_t chunk_rows;
+    std::size_t item_size;
+  };
+
+  explicit Hdf5Output(std::filesystem::path path);
+  Hdf5Output(const Hdf5Output&) = delete;
+  Hdf5Output& operator=(const Hdf5Output&) = delete;
+  ~Hdf5Output();
+
+  void set_attribute(const std::string& object, const char* name, const std::string& value);
+  void set_attribute(const std::string& object, const char* name, std::int64_t value);
+
+  /// Makes the groups on the way too. `rows` is not 0.
+  Dataset create_dataset(const std::string& name, IntegerType type, std::size_t rows);
+
+  /// `planes` is a whole chunk as the shuffle filter leaves it: all first bytes, then all second.
+  void write_chunk(const Dataset& dataset, std::size_t first_row,
+                   std::span<const std::byte> planes);
+
+  /// Gives the file its name. All datasets must be gone by now.
+  void commit();
+
+ private:
+  [[nodiscard]] Hdf5Handle own(std::int64_t id) const;
+  void check(std::int64_t status) const;
+  void write_attribute(const std::string& object, const char* name, std::int64_t type,
+                       const void* value);
+
+  std::filesystem::path path_;
+  std::filesystem::path temporary_;
+  Hdf5Handle file_;
+};
+
+class Hdf5Input {
+ public:
+  explicit Hdf5Input(std::filesystem::path path);
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  /// Throws unless the file has this format, in this version or an earlier one.
+  void require_format(const std::string& format, std::int64_t newest_version) const;
+
+  [[nodiscard]] bool has_attribute(const std::string& object, const char* name) const;
+  void read_attribute(const char* name, std::string& value) const;
+  void read_attribute(const char* name, std::int64_t& value) const;
+
+  [[nodiscard]] bool has(const std::string& name) const;
+  [[nodiscard]] std::size_t length(const std::string& dataset) const;
+
+  /// `values` must have room for exactly the dataset's items.
+  void read(const std::string& dataset, IntegerType type, std::span<std::byte> values) const;
+
+  [[noreturn]] void fail(const std::string& cause) const;
+
+ private:
+  [[nodiscard]] std::optional<std::string> text_attribute(const char* name) const;
+  [[nodiscard]] Hdf5Handle own(std::int64_t id, const std::string& what) const;
+  [[noreturn]] void fail_at(const std::string& object) const;
+
+  std::filesystem::path path_;
+  Hdf5Handle file_;
+};
+
+}  // namespace tcmpi::store

@@ -1,0 +1,219 @@
+#include "store/journal.hpp"
+
+#include <fcntl.h>
+#include <zlib.h>
+
+#include <cstring>
+
+#include "base/error.hpp"
+
+namespace tcmpi::store {
+namespace {
+
+// Rows are stored by position, so a change to record::All needs a new signature and its reader.
+constexpr std::string_view signature = "tcmpi journal 1\n";
+
+constexpr std::uint32_t info_kind = 1000;
+constexpr std::uint32_t strings_kind = 1001;
+constexpr std::size_t largest_block = 64UL << 20;
+constexpr std::size_t longest_number = 10;
+// Ids are dense, but for those whose definitions were dropped.
+constexpr std::size_t largest_jump_in_string_ids = 1UL << 24;
+
+struct BlockHeader {
+  std::uint32_t checksum;  ///< of the rest of the header and the payload
+  std::uint32_t kind;
+  std::uint32_t rows;
+  std::uint32_t size;
+};
+
+std::uint32_t checksum_of(std::string_view block) {
+  block.remove_prefix(sizeof BlockHeader::checksum);
+  return crc32_z(0, reinterpret_cast<const Bytef*>(block.data()), block.size());
+}
+
+/// Zigzag, then seven bits to a byte: small differences of either sign take one byte.
+char* put_number(char* out, std::uint64_t value) {
+  value = value << 1 ^ static_cast<std::uint64_t>(static_cast<std::int64_t>(value) >> 63);
+  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
+  *out++ = static_cast<char>(value);
+  return out;
+}
+
+void put(std::string& out, std::int64_t value) {
+  std::array<char, longest_number> bytes{};
+  out.append(bytes.data(), put_number(bytes.data(), value));
+}
+
+void put(std::string& out, const std::string& text) {
+  put(out, static_cast<std::int64_t>(text.size()));
+  out += text;
+}
+
+void put_rows(std::string& out, const Schema& schema, std::span<const std::byte> rows) {
+  const std::size_t start = out.size();
+  out.resize(start + rows.size() / schema.row_size * schema.columns.size() * longest_number);
+  char* end = &out[start];
+  for (const Column column : schema.columns) {
+    std::uint64_t previous = 0;
+    for (std::size_t at = 0; at < rows.size(); at += schema.row_size) {
+      const std::uint64_t value = column.load(&rows[at]);
+      end = put_number(end, value - std::exchange(previous, value));
+    }
+  }
+  out.resize(end - out.data());
+}
+
+template <class Fill>
+void put_block(std::string& out, std::uint32_t kind, std::size_t rows, Fill fill) {
+  const std::size_t start = out.size();
+  out.resize(start + sizeof(BlockHeader));
+  fill();
+  BlockHeader header{0, kind, static_cast<std::uint32_t>(rows),
+                     static_cast<std::uint32_t>(out.size() - start - sizeof(BlockHeader))};
+  std::memcpy(&out[start], &header, sizeof header);
+  header.checksum = checksum_of(std::string_view(out).substr(start));
+  std::memcpy(&out[start], &header, sizeof header);
+}
+
+class Decoder {
+ public:
+  Decoder(std::string_view bytes, const std::string& name) : bytes_(bytes), name_(name) {}
+
+  std::uint64_t number() {
+    std::uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64 && !bytes_.empty(); shift += 7) {
+      const auto byte = static_cast<std::uint8_t>(bytes_.front());
+      bytes_.remove_prefix(1);
+      value |= std::uint64_t{byte & 0x7fU} << shift;
+      if (byte < 0x80) return value >> 1 ^ (0 - (value & 1));
+    }
+    fail();
+  }
+
+  void get(std::int64_t& value) { value = static_cast<std::int64_t>(number()); }
+
+  void get(std::string& text) {
+    const std::uint64_t length = number();
+    if (length > bytes_.size()) fail();
+    text = bytes_.substr(0, length);
+    bytes_.remove_prefix(length);
+  }
+
+  [[noreturn]] void fail() const { throw Error(name_ + " is damaged"); }
+
+ private:
+  std::string_view bytes_;
+  const std::string& name_;
+};
+
+bool read_at(const UniqueFd& file, off_t offset, std::size_t size, std::string& bytes) {
+  bytes.resize(size);
+  return pread(file.get(), bytes.data(), size, offset) == static_cast<ssize_t>(size);
+}
+
+}  // namespace
+
+JournalWriter::JournalWriter(std::filesystem::path path)
+    : path_(std::move(path)),
+      file_(open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)),
+      buffer_(signature) {
+  if (!file_) throw os_error("cannot write " + path_.string());
+}
+
+void JournalWriter::append(const record::Batch& batch) {
+  if (!batch.strings.empty()) {
+    put_block(buffer_, strings_kind, batch.strings.size(), [&] {
+      for (const auto& string : batch.strings) {
+        put(buffer_, string.first);
+        put(buffer_, string.second);
+      }
+    });
+  }
+  for (std::size_t kind = 0; kind < record::All::count; ++kind) {
+    if (batch.rows[kind].empty()) continue;
+    put_block(buffer_, kind, batch.row_count(kind),
+              [&] { put_rows(buffer_, record::All::schemas()[kind], batch.rows[kind]); });
+  }
+  write_out();
+}
+
+void JournalWriter::append(const RankInfo& info) {
+  put_block(buffer_, info_kind, 1, [&] {
+    RankInfo::for_each_field(info, [&](const char*, const auto& field) { put(buffer_, field); });
+  });
+  write_out();
+}
+
+void JournalWriter::write_out() {
+  for (std::size_t done = 0; done < buffer_.size();) {
+    const ssize_t written = pwrite(file_.get(), &buffer_[done], buffer_.size() - done,
+                                   size_ + static_cast<off_t>(done));
+    if (written < 0 && errno != EINTR) {
+      const int cause = errno;
+      buffer_.resize(size_ == 0 ? signature.size() : 0);
+      // Without the part that got through, the blocks that are written later can still be read.
+      [[maybe_unused]] const int ignored = ftruncate(file_.get(), size_);
+      throw os_error("cannot write " + path_.string(), cause);
+    }
+    if (written > 0) done += written;
+  }
+  size_ += static_cast<off_t>(buffer_.size());
+  buffer_.clear();
+}
+
+JournalReader::JournalReader(const UniqueFd& file, const std::string& name)
+    : file_(file), name_(name), strings_(1) {
+  std::string block;
+  if (!read_at(file, 0, signature.size(), block) || block != signature) {
+    throw Error(name + " is not a journal that this tcmpi reads");
+  }
+  BlockHeader header{};
+  for (auto offset = static_cast<off_t>(signature.size());
+       read_at(file, offset, sizeof header, block); offset += static_cast<off_t>(block.size())) {
+    std::memcpy(&header, block.data(), sizeof header);
+    if (header.size > largest_block || header.rows > header.size ||
+        !read_at(file, offset, sizeof header + header.size, block) ||
+        checksum_of(block) != header.checksum) {
+      break;
+    }
+    Decoder payload(std::string_view(block).substr(sizeof header), name_);
+    if (header.kind == info_kind) {
+      RankInfo::for_each_field(info_, [&](const char*, auto& field) { payload.get(field); });
+    } else if (header.kind == strings_kind) {
+      for (std::uint32_t row = 0; row < header.rows; ++row) {
+        const std::uint64_t id = payload.number();
+        if (id > strings_.size() + largest_jump_in_string_ids) payload.fail();
+        if (id >= strings_.size()) strings_.resize(id + 1);
+        payload.get(strings_[id]);
+      }
+    } else if (header.kind < record::All::count) {
+      places_[header.kind].push_back(
+          {offset + static_cast<off_t>(sizeof header), header.size, header.rows});
+      row_counts_[header.kind] += header.rows;
+    }
+  }
+  if (info_.run_id.empty()) throw Error(name + " ends before it says whose it is");
+}
+
+void JournalReader::read_rows(std::size_t kind,
+                              const std::function<void(std::span<const std::byte>)>& take) const {
+  const Schema& schema = record::All::schemas()[kind];
+  std::string bytes;
+  std::vector<std::byte> rows;
+  for (const Place& place : places_[kind]) {
+    if (!read_at(file_, place.offset, place.size, bytes)) throw Error("cannot read " + name_);
+    Decoder payload(bytes, name_);
+    rows.assign(place.rows * schema.row_size, std::byte{});
+    for (const Column column : schema.columns) {
+      std::uint64_t value = 0;
+      for (std::size_t at = 0; at < rows.size(); at += schema.row_size) {
+        value += payload.number();
+        column.store(&rows[at], value);
+      }
+    }
+    take(rows);
+  }
+}
+
+}  // namespace tcmpi::store

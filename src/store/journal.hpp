@@ -1,0 +1,65 @@
+// A journal holds a process's records while it runs. It is a row of checksummed blocks that is only
+// appended to, so whatever was written before a kill can be read; HDF5 gives no such promise.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "base/posix.hpp"
+#include "records/batch.hpp"
+#include "records/rank_info.hpp"
+#include "records/strings.hpp"
+
+namespace tcmpi::store {
+
+class JournalWriter {
+ public:
+  explicit JournalWriter(std::filesystem::path path);
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] const UniqueFd& file() const { return file_; }
+
+  void append(const record::Batch& batch);
+
+  /// The last one in a journal holds.
+  void append(const RankInfo& info);
+
+ private:
+  void write_out();
+
+  std::filesystem::path path_;
+  UniqueFd file_;
+  off_t size_ = 0;
+  std::string buffer_;
+};
+
+/// Reads a journal up to its first block that is not whole.
+class JournalReader {
+ public:
+  /// `name` is for messages. Throws where the file is not a journal of this version.
+  JournalReader(const UniqueFd& file, const std::string& name);
+
+  [[nodiscard]] const RankInfo& info() const { return info_; }
+  [[nodiscard]] const Strings& strings() const { return strings_; }
+  [[nodiscard]] std::size_t row_count(std::size_t kind) const { return row_counts_[kind]; }
+
+  /// Hands over the rows of one kind of record::All, a block at a time.
+  void read_rows(std::size_t kind,
+                 const std::function<void(std::span<const std::byte>)>& take) const;
+
+ private:
+  struct Place {
+    off_t offset;
+    std::uint32_t size;
+    std::uint32_t rows;
+  };
+
+  const UniqueFd& file_;
+  std::string name_;
+  RankInfo info_;
+  Strings strings_;
+  std::array<std::vector<Place>, record::All::count> places_;
+  std::array<std::size_t, record::All::count> row_counts_{};
+};
+
+}  // namespace tcmpi::store

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+
+#include "records/recording.hpp"
+#include "store/journal.hpp"
+
+namespace tcmpi::store {
+
+/// The most ranks that a run may have.
+constexpr std::int64_t most_ranks = 1 << 20;
+
+/// Writes what a journal holds as a rank file, without holding it all in memory.
+void write_rank_file(const std::filesystem::path& path, const RankInfo& info,
+                     const JournalReader& journal);
+
+void write_rank_file(const std::filesystem::path& path, const Recording& recording);
+
+Recording read_rank_file(const std::filesystem::path& path);
+
+Recording read_journal(const JournalReader& journal);
+
+}  // namespace tcmpi::store

@@ -1,0 +1,66 @@
+#include "store/run_files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "store/rank_file.hpp"
+
+namespace tcmpi::store {
+namespace {
+
+std::optional<std::int64_t> number_between(std::string_view name, std::string_view prefix,
+                                           std::string_view suffix) {
+  if (!name.starts_with(prefix) || !name.ends_with(suffix)) return std::nullopt;
+  return parse_integer(name.substr(prefix.size(), name.size() - prefix.size() - suffix.size()));
+}
+
+}  // namespace
+
+fs::path rank_file_path(const fs::path& run, Rank rank) {
+  return run / fmt::format("rank-{}.h5", rank);
+}
+
+fs::path journal_path(const fs::path& run, Rank launcher_rank, std::int64_t parent_pid,
+                      int process) {
+  return run / fmt::format("rank-{}.{}-{}.journal", launcher_rank, parent_pid, process);
+}
+
+fs::path extra_run_path(const fs::path& run, int turn) {
+  return run / fmt::format("extra-{}", turn);
+}
+
+std::optional<Rank> rank_in_name(const fs::path& path) {
+  const auto number = number_between(path.filename().native(), "rank-", ".h5");
+  if (!number || *number < 0 || *number >= most_ranks) return std::nullopt;
+  return static_cast<Rank>(*number);
+}
+
+RunFiles list_run_files(const fs::path& run) {
+  RunFiles files;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(run, error)) {
+    const std::string name = entry.path().filename();
+    if (rank_in_name(name)) {
+      files.rank_files.push_back(entry.path());
+    } else if (name.starts_with("rank-") && name.ends_with(".journal")) {
+      files.journals.push_back(entry.path());
+    } else if (number_between(name, "extra-", "")) {
+      files.extra_runs.push_back(entry.path());
+    } else if (name == timeline_name || name == previous_timeline_name) {
+      files.timelines.push_back(entry.path());
+    } else if ((name.starts_with(".rank-") || name.starts_with(".timeline.")) &&
+               name.ends_with(".part")) {
+      files.unfinished.push_back(entry.path());
+    }
+  }
+  if (error) throw os_error("cannot read " + run.string(), error.value());
+  for (auto* list : {&files.rank_files, &files.journals, &files.extra_runs, &files.timelines}) {
+    std::sort(list->begin(), list->end());
+  }
+  return files;
+}
+
+}  // namespace tcmpi::store

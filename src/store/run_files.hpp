@@ -1,0 +1,45 @@
+// The names of the files in a run's directory.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "base/units.hpp"
+
+namespace tcmpi::store {
+
+namespace fs = std::filesystem;
+
+constexpr const char* timeline_name = "timeline.h5";
+/// Where a timeline is kept when one with fewer ranks takes its place.
+constexpr const char* previous_timeline_name = "timeline.previous.h5";
+/// Holds the id of the run that the directory belongs to.
+constexpr const char* run_id_name = ".run-id";
+
+fs::path rank_file_path(const fs::path& run, Rank rank);
+fs::path journal_path(const fs::path& run, Rank launcher_rank, std::int64_t parent_pid,
+                      int process);
+
+/// A run of its own, for the processes that came `turn`-th to a rank which was taken.
+fs::path extra_run_path(const fs::path& run, int turn);
+
+/// The rank in a rank file's name.
+std::optional<Rank> rank_in_name(const fs::path& path);
+
+/// What tcmpi has put in a directory. Each list is sorted.
+struct RunFiles {
+  std::vector<fs::path> rank_files;
+  std::vector<fs::path> journals;
+  std::vector<fs::path> extra_runs;
+  std::vector<fs::path> timelines;
+  std::vector<fs::path> unfinished;  ///< files that a kill caught while they were written
+
+  [[nodiscard]] bool hold_a_run() const {
+    return !rank_files.empty() || !journals.empty() || !timelines.empty();
+  }
+};
+
+RunFiles list_run_files(const fs::path& run);
+
+}  // namespace tcmpi::store

@@ -1,0 +1,53 @@
+// Tables in HDF5: a group for each table and a dataset for each column. Empty ones are left out.
+#pragma once
+
+#include <vector>
+
+#include "records/schema.hpp"
+#include "records/strings.hpp"
+#include "store/hdf5_file.hpp"
+
+namespace tcmpi::store {
+
+/// Writes one table piece by piece, holding no more than a chunk of it.
+class TableWriter {
+ public:
+  /// Exactly `rows` rows must follow, and at least one.
+  TableWriter(Hdf5Output& file, const std::string& group, const Schema& schema, std::size_t rows);
+
+  void append(std::span<const std::byte> rows);
+
+ private:
+  void write_chunk(std::span<const std::byte> rows);
+
+  Hdf5Output& file_;
+  const Schema& schema_;
+  std::size_t total_rows_;
+  std::size_t written_rows_ = 0;
+  std::vector<Hdf5Output::Dataset> datasets_;
+  std::vector<std::uint64_t> previous_;
+  std::vector<std::byte> waiting_;
+};
+
+template <class Row>
+void write_table(Hdf5Output& file, const std::vector<Row>& rows,
+                 const std::string& group = Row::schema().name) {
+  if (rows.empty()) return;
+  TableWriter(file, group, Row::schema(), rows.size()).append(std::as_bytes(std::span(rows)));
+}
+
+std::size_t count_rows(const Hdf5Input& file, const std::string& group, const Schema& schema);
+void read_rows(const Hdf5Input& file, const std::string& group, const Schema& schema,
+               std::span<std::byte> rows);
+
+template <class Row>
+void read_table(const Hdf5Input& file, std::vector<Row>& rows,
+                const std::string& group = Row::schema().name) {
+  rows.assign(count_rows(file, group, Row::schema()), Row{});
+  read_rows(file, group, Row::schema(), std::as_writable_bytes(std::span(rows)));
+}
+
+void write_strings(Hdf5Output& file, const Strings& strings);
+Strings read_strings(const Hdf5Input& file);
+
+}  // namespace tcmpi::store

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "analyses/scope.hpp"
+
+namespace tcmpi::analyses {
+
+/// The statistics of one function, kernel or kind of copy.
+struct Activity {
+  std::uint64_t calls = 0;
+  Nanos total = 0;
+  Nanos shortest = INT64_MAX;
+  Nanos longest = 0;
+  std::unordered_map<Rank, Nanos> by_rank;
+
+  void add(Rank rank, Nanos duration) { add(rank, 1, duration, duration, duration); }
+  void add(Rank rank, std::uint64_t count, Nanos time, Nanos least, Nanos most);
+};
+
+/// Builds a table with the columns that all activities share, longest total first.
+class ActivityTable {
+ public:
+  /// Imbalance is taken over the ranks in the scope on which `source` was recorded.
+  ActivityTable(const Scope& scope, record::SourceState timeline::Process::*source);
+
+  /// `extra` holds a value for each of the columns that finish() will be given.
+  void add(const std::string& name, const Activity& activity,
+           std::vector<tables::Value> extra = {});
+
+  tables::Table finish(const std::string& name, const std::string& title,
+                       const std::vector<tables::Column>& extra = {});
+
+ private:
+  struct Row {
+    std::string name;
+    const Activity* activity;
+    std::vector<tables::Value> extra;
+  };
+
+  double ranks_ = 0;
+  std::vector<Row> rows_;
+};
+
+}  // namespace tcmpi::analyses

@@ -1,0 +1,21 @@
+#include "analyses/analyse.hpp"
+
+#include "analyses/analysis.hpp"
+
+namespace tcmpi::analyses {
+
+tables::Report analyse(const timeline::Timeline& timeline, const Selection& selection) {
+  const Analysis analysis{Scope(timeline, selection)};
+  tables::Report report;
+  for (const auto add : {add_run, add_findings, add_efficiency, add_ranks, add_devices,
+                         add_gpu_hot_spots, add_mpi_hot_spots, add_communication, add_ranges}) {
+    add(analysis, report);
+  }
+  for (const char* name : {"waits", "nccl", "functions"}) {
+    report.tables.push_back(
+        {.name = name, .title = "", .why_empty = "tcmpi does not measure this", .measured = false});
+  }
+  return report;
+}
+
+}  // namespace tcmpi::analyses

@@ -1,0 +1,29 @@
+// Each analysis adds tables to the report. A new one is a file, a line here and one in analyse.cpp.
+#pragma once
+
+#include "analyses/efficiency.hpp"
+
+namespace tcmpi::analyses {
+
+/// The measurements that several analyses build on.
+struct Analysis {
+  Scope scope;
+  std::vector<HostTime> hosts = measure_host_time(scope);
+  std::vector<Lane> lanes = measure_gpu_time(scope);
+  Efficiencies efficiencies = measure_efficiencies(scope, hosts, lanes);
+};
+
+void add_run(const Analysis& analysis, tables::Report& report);
+void add_findings(const Analysis& analysis, tables::Report& report);
+void add_efficiency(const Analysis& analysis, tables::Report& report);
+void add_ranks(const Analysis& analysis, tables::Report& report);
+void add_devices(const Analysis& analysis, tables::Report& report);
+void add_gpu_hot_spots(const Analysis& analysis, tables::Report& report);
+void add_mpi_hot_spots(const Analysis& analysis, tables::Report& report);
+void add_communication(const Analysis& analysis, tables::Report& report);
+void add_ranges(const Analysis& analysis, tables::Report& report);
+
+/// The report's first sentences: what holds the job back.
+std::string verdict(const Analysis& analysis);
+
+}  // namespace tcmpi::analyses

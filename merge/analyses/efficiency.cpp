@@ -1,0 +1,100 @@
+#include "analyses/efficiency.hpp"
+
+#include "analyses/analysis.hpp"
+
+namespace tcmpi::analyses {
+namespace {
+
+using tables::Table;
+using tables::Unit;
+
+/// `longest_active` is max A on GPUs, and nothing on hosts.
+std::optional<Efficiency> make_tree(std::vector<Load> loads, std::optional<Nanos> longest_active,
+                                    Nanos elapsed) {
+  std::stable_sort(loads.begin(), loads.end(), [](Load a, Load b) { return a.busy > b.busy; });
+  if (loads.empty() || loads.front().busy <= 0) return std::nullopt;
+  Efficiency tree;
+  for (const Load& load : loads) tree.mean += static_cast<double>(load.busy);
+  tree.mean /= static_cast<double>(loads.size());
+  const auto longest = static_cast<double>(loads.front().busy);
+  tree.load_balance = tree.mean / longest;
+  tree.communication = longest / static_cast<double>(longest_active.value_or(elapsed));
+  if (longest_active) tree.orchestration = tables::ratio(*longest_active, elapsed);
+  tree.parallel = tree.mean / static_cast<double>(elapsed);
+  tree.loads = std::move(loads);
+  return tree;
+}
+
+std::optional<Efficiency> gpu_tree(const std::vector<std::vector<const Lane*>>& units,
+                                   Nanos elapsed) {
+  std::vector<Load> loads;
+  Nanos longest_active = 0;
+  for (const auto& lanes : units) {
+    TimeSet compute;
+    TimeSet active;
+    for (const Lane* lane : lanes) {
+      compute.add(lane->compute);
+      active.add(lane->active());
+    }
+    loads.push_back({lanes.size() == 1 ? lanes.front()->rank : no_rank, compute.length()});
+    longest_active = std::max(longest_active, active.length());
+  }
+  return make_tree(std::move(loads), longest_active, elapsed);
+}
+
+Table tree_table(const std::string& name, const std::string& title,
+                 const std::optional<Efficiency>& tree, bool on_gpu) {
+  Table table{name,
+              title,
+              tables::Layout::record,
+              {{"parallel", "parallel efficiency", Unit::share},
+               {"load_balance", "  load balance", Unit::share},
+               {"communication", "  communication", Unit::share},
+               {"orchestration", on_gpu ? "  orchestration" : "", Unit::share},
+               {"slowest_rank", "slowest rank"}}};
+  if (!tree) return table;
+  const Rank slowest = tree->loads.front().rank;
+  table.add({tree->parallel, tree->load_balance, tree->communication, tree->orchestration,
+             slowest != no_rank ? tables::Value(slowest) : tables::Unavailable{}});
+  return table;
+}
+
+}  // namespace
+
+Efficiencies measure_efficiencies(const Scope& scope, const std::vector<HostTime>& hosts,
+                                  const std::vector<Lane>& lanes) {
+  const Nanos elapsed = scope.window().length();
+  std::vector<Load> useful;
+  for (Rank rank = 0; rank < std::ssize(hosts); ++rank) {
+    if (const auto& time = hosts[rank].useful) useful.push_back({rank, *time});
+  }
+  std::vector<std::vector<const Lane*>> shares;
+  std::vector<std::vector<const Lane*>> devices;
+  shares.reserve(lanes.size());
+  for (const Lane& lane : lanes) shares.push_back({&lane});
+  for (const auto& device : by_device(lanes)) devices.push_back(device.second);
+  return {make_tree(std::move(useful), std::nullopt, elapsed), gpu_tree(shares, elapsed),
+          gpu_tree(devices, elapsed)};
+}
+
+void add_efficiency(const Analysis& analysis, tables::Report& report) {
+  const Efficiencies& trees = analysis.efficiencies;
+  Table leading = tree_table("efficiency", "", trees.leading(), true);
+  leading.columns.push_back({"basis", ""});
+  if (leading.rows.empty()) leading.rows.emplace_back(leading.columns.size() - 1);
+  leading.rows.front().emplace_back(trees.gpu ? "gpu" : "host");
+
+  Table gpu = tree_table("efficiency.gpu", "GPU efficiency", trees.gpu, true);
+  analysis.scope.explain_gpu_table(gpu, "compute kernels");
+  const bool shared =
+      trees.gpu && trees.device && trees.gpu->loads.size() != trees.device->loads.size();
+  Table device = tree_table("efficiency.device", shared ? "GPU efficiency, by whole device" : "",
+                            trees.device, true);
+  device.columns.back().title.clear();
+  analysis.scope.explain_gpu_table(device, "compute kernels");
+  Table host = tree_table("efficiency.host", "Host efficiency", trees.host, false);
+  if (!trees.host) host.why_empty = "no rank's useful time is known";
+  report.tables.insert(report.tables.end(), {leading, gpu, device, host});
+}
+
+}  // namespace tcmpi::analyses

@@ -1,0 +1,94 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "analyses/analysis.hpp"
+#include "base/text.hpp"
+#include "tables/units.hpp"
+
+namespace tcmpi::analyses {
+namespace {
+
+using tables::format_share;
+using tables::format_time;
+
+// A straggler needs a balance this poor, and evening it out must gain this much of the run.
+constexpr double good_balance = 0.92;
+constexpr double worthwhile_gain = 0.02;
+// Ranks this close to the slowest, as a share of its lead over the mean, are named with it.
+constexpr double as_good_as_slowest = 0.9;
+
+struct Finding {
+  tables::RankList ranks;
+  Nanos gain;
+  std::string message;
+};
+
+std::optional<Finding> find_straggler(const std::optional<Efficiency>& tree, const char* work,
+                                      Nanos elapsed) {
+  if (!tree) return std::nullopt;
+  const auto longest = static_cast<double>(tree->loads.front().busy);
+  const double gain = longest - tree->mean;
+  const double share = gain / static_cast<double>(elapsed);
+  if (tree->load_balance >= good_balance || share < worthwhile_gain) return std::nullopt;
+
+  tables::RankList ranks;
+  for (const Load& load : tree->loads) {
+    if (static_cast<double>(load.busy) - tree->mean < as_good_as_slowest * gain) break;
+    ranks.push_back(load.rank);
+  }
+  std::sort(ranks.begin(), ranks.end());
+  ranks.erase(std::unique(ranks.begin(), ranks.end()), ranks.end());
+  std::string who = name_ranks(ranks) + (ranks.size() == 1 ? " holds" : " hold");
+  who.front() = 'R';
+  return Finding{ranks, std::llround(gain),
+                 fmt::format("{} the job back, with {} of {} against a mean of {}. An even load "
+                             "would save up to {} ({} of the run).",
+                             who, format_time(longest), work, format_time(tree->mean),
+                             format_time(gain), format_share(share))};
+}
+
+std::vector<Finding> find_all(const Analysis& analysis) {
+  const Nanos elapsed = analysis.scope.window().length();
+  std::vector<Finding> findings;
+  for (const auto& finding : {find_straggler(analysis.efficiencies.gpu, "kernels", elapsed),
+                              find_straggler(analysis.efficiencies.host, "host work", elapsed)}) {
+    if (finding) findings.push_back(*finding);
+  }
+  std::stable_sort(findings.begin(), findings.end(),
+                   [](const Finding& a, const Finding& b) { return a.gain > b.gain; });
+  return findings;
+}
+
+}  // namespace
+
+void add_findings(const Analysis& analysis, tables::Report& report) {
+  tables::Table table{
+      .name = "findings",
+      .title = "",
+      .columns = {
+          {"id", ""}, {"ranks", ""}, {"gain_ns", "", tables::Unit::nanos}, {"message", ""}}};
+  for (const Finding& finding : find_all(analysis)) {
+    table.add({"straggler", finding.ranks, finding.gain, finding.message});
+  }
+  report.tables.push_back(table);
+}
+
+std::string verdict(const Analysis& analysis) {
+  if (const auto findings = find_all(analysis); !findings.empty()) return findings.front().message;
+  const auto& tree = analysis.efficiencies.leading();
+  if (!tree) return "Too little was recorded to say what holds the job back.";
+  const std::string balance =
+      tree->loads.size() == 1
+          ? "There is one rank to judge."
+          : fmt::format("No rank holds the job back by much: the load balance is {}.",
+                        format_share(tree->load_balance));
+  const auto busiest = static_cast<double>(tree->loads.front().busy) /
+                       static_cast<double>(analysis.scope.window().length());
+  return fmt::format("{} {} {} for {} of the run.", balance,
+                     tree->loads.size() == 1 ? "It" : "The busiest rank",
+                     analysis.efficiencies.gpu ? "has a kernel running" : "does its own work",
+                     format_share(busiest));
+}
+
+}  // namespace tcmpi::analyses

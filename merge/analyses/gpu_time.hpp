@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+
+#include "analyses/scope.hpp"
+
+namespace tcmpi::analyses {
+
+/// What one rank did on one GPU within the window.
+struct Lane {
+  Rank rank = no_rank;
+  timeline::RowId device = timeline::no_row;
+  TimeSet compute;  ///< kernels other than NCCL's
+  TimeSet nccl;
+  TimeSet copies;
+  TimeSet memsets;
+  TimeSet mpi;  ///< the rank's messages and collectives, from posting to completion
+  std::map<std::pair<std::uint32_t, std::uint32_t>, TimeSet> streams;
+
+  [[nodiscard]] TimeSet active() const { return compute | nccl | copies | memsets; }
+};
+
+/// A lane for each rank in the scope and each GPU that it gave work to, sorted by rank.
+std::vector<Lane> measure_gpu_time(const Scope& scope);
+
+std::map<timeline::RowId, std::vector<const Lane*>> by_device(const std::vector<Lane>& lanes);
+
+/// How much of the lanes' communication lies behind their own compute kernels.
+struct Overlap {
+  std::optional<double> all;
+  std::optional<double> mpi;
+  std::optional<double> copies;
+  std::optional<double> nccl;
+  Nanos exposed = 0;
+};
+Overlap measure_overlap(const std::vector<const Lane*>& lanes);
+
+}  // namespace tcmpi::analyses

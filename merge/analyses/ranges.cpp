@@ -1,0 +1,95 @@
+#include "analyses/analysis.hpp"
+
+namespace tcmpi::analyses {
+namespace {
+
+using Thread = std::pair<Rank, ThreadId>;
+
+struct Launch {
+  Nanos time;
+  const timeline::Kernel* kernel;
+};
+
+struct Ranges {
+  std::int64_t calls = 0;
+  std::map<Thread, TimeSet> time;
+};
+
+std::map<Thread, std::vector<Launch>> launches_by_thread(const Scope& scope) {
+  std::map<Thread, std::vector<Launch>> threads;
+  for (const timeline::Kernel& kernel : scope.rows<timeline::Kernel>()) {
+    if (kernel.call == timeline::no_row) continue;
+    const timeline::CudaCall& call = scope.rows<timeline::CudaCall>()[kernel.call];
+    threads[{call.rank, call.thread}].push_back({call.start, &kernel});
+  }
+  for (auto& thread : threads) {
+    std::sort(thread.second.begin(), thread.second.end(),
+              [](Launch a, Launch b) { return a.time < b.time; });
+  }
+  return threads;
+}
+
+/// A kernel belongs to the range that launched it, even if it runs after that has closed.
+Nanos kernel_time(const Scope& scope, const Ranges& ranges,
+                  const std::map<Thread, std::vector<Launch>>& threads) {
+  std::map<std::pair<Rank, timeline::RowId>, TimeSet> lanes;
+  for (const auto& [thread, time] : ranges.time) {
+    const auto launches = threads.find(thread);
+    if (launches == threads.end()) continue;
+    auto launch = launches->second.begin();
+    const auto end = launches->second.end();
+    for (const Interval& open : time.intervals()) {
+      launch = std::partition_point(launch, end, [&](Launch one) { return one.time < open.start; });
+      for (; launch != end && launch->time < open.end; ++launch) {
+        lanes[{thread.first, launch->kernel->device}].add(scope.counted(*launch->kernel));
+      }
+    }
+  }
+  Nanos total = 0;
+  for (const auto& lane : lanes) total += lane.second.length();
+  return total;
+}
+
+}  // namespace
+
+void add_ranges(const Analysis& analysis, tables::Report& report) {
+  const Scope& scope = analysis.scope;
+  const timeline::Timeline& timeline = scope.timeline();
+  std::map<std::pair<StringId, StringId>, Ranges> by_name;
+  for (const timeline::Range& range : scope.rows<timeline::Range>()) {
+    // NCCL annotates itself, and those are not the user's ranges.
+    if (range.kind == record::RangeKind::mark || !scope.has(range) ||
+        timeline.text(range.domain) == "NCCL") {
+      continue;
+    }
+    Ranges& ranges = by_name[{range.name, range.domain}];
+    ++ranges.calls;
+    ranges.time[{range.rank, range.thread}].add(scope.counted(range));
+  }
+
+  using tables::Unit;
+  tables::Table table{.name = "ranges",
+                      .title = "NVTX ranges",
+                      .columns = {{"name", "name"},
+                                  {"domain", ""},
+                                  {"calls", "calls"},
+                                  {"host_ns", "host", Unit::nanos},
+                                  {"kernel_ns", "kernels", Unit::nanos}}};
+  const auto launches = launches_by_thread(scope);
+  for (const auto& [key, ranges] : by_name) {
+    Nanos host = 0;
+    bool saw_cuda = false;
+    for (const auto& [thread, time] : ranges.time) {
+      host += time.length();
+      saw_cuda |= timeline::was_recorded(scope.rows<timeline::Process>()[thread.first].cuda);
+    }
+    table.add(
+        {timeline.text(key.first), timeline.text(key.second), ranges.calls, host,
+         saw_cuda ? tables::Value(kernel_time(scope, ranges, launches)) : tables::Unavailable{}});
+  }
+  table.sort_descending("host_ns");
+  if (table.rows.empty()) table.why_empty = "the program marked none";
+  report.tables.push_back(table);
+}
+
+}  // namespace tcmpi::analyses

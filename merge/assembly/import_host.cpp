@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <unordered_map>
+
+#include "assembly/stages.hpp"
+
+namespace tcmpi::assembly {
+namespace {
+
+using timeline::Process;
+using timeline::Timeline;
+
+void import_process(Source& source, Process& process, Timeline& timeline) {
+  const RankInfo& info = source.info();
+  process.first = source.ticks().first();
+  process.last = source.ticks().last();
+  process.host = timeline.intern(info.host);
+  process.cpus = timeline.intern(info.cpus);
+  process.main_thread = static_cast<ThreadId>(info.mpi_thread != 0 ? info.mpi_thread : info.pid);
+  process.host_events_lost = info.dropped_events;
+  process.exit_code = static_cast<std::int32_t>(info.exit_code);
+  process.ending = timeline::Ending::unknown;
+  if (info.ending == ending::exited) process.ending = timeline::Ending::exited;
+  if (info.ending == ending::signalled) process.ending = timeline::Ending::signalled;
+
+  if (info.mpi_thread != 0) process.mpi = record::SourceState::recording;
+  for (const record::SourceChange& change : source.rows<record::SourceChange>()) {
+    // States only advance, and threads may have delivered them out of order.
+    if (change.source == record::Source::mpi && change.state >= process.mpi) {
+      process.mpi = change.state;
+      process.mpi_detail = source.string(change.detail);
+    } else if (change.source == record::Source::cuda && change.state >= process.cuda) {
+      process.cuda = change.state;
+      process.cuda_detail = source.string(change.detail);
+    } else if (change.source == record::Source::nvtx) {
+      process.nvtx = change.state;
+    }
+  }
+}
+
+void import_mpi_calls(Source& source, Process& process, Timeline& timeline) {
+  for (const record::MpiCall& call : source.rows<record::MpiCall>()) {
+    const auto row = source.timed(call, timeline::MpiCall{.site = call.site,
+                                                          .thread = call.thread,
+                                                          .function = source.string(call.function),
+                                                          .depth = call.depth,
+                                                          .ending = call.ending});
+    timeline.add(row);
+    process.last = std::max(process.last, end_of(row));
+    const std::string_view name = timeline.text(row.function);
+    if (name == "MPI_Finalize") process.finalize_start = row.start;
+    if ((name == "MPI_Init" || name == "MPI_Init_thread") &&
+        call.ending == record::CallEnd::returned) {
+      process.init_end = end_of(row);
+    }
+  }
+  const clocks::TickMap& ticks = source.ticks();
+  for (const record::MpiPoll& poll : source.rows<record::MpiPoll>()) {
+    timeline.add(source.timed(poll, timeline::MpiPoll{.inside = ticks.length(poll.inside),
+                                                      .between = ticks.length(poll.between),
+                                                      .shortest = ticks.length(poll.shortest),
+                                                      .longest = ticks.length(poll.longest),
+                                                      .calls = poll.calls,
+                                                      .site = poll.site,
+                                                      .thread = poll.thread,
+                                                      .function = source.string(poll.function)}));
+  }
+}
+
+void import_ranges(Source& source, const Process& process, Timeline& timeline) {
+  std::unordered_map<std::uint64_t, Ticks> ends;
+  for (const record::RangeEnd& end : source.rows<record::RangeEnd>())
+    ends.emplace(end.id, end.time);
+  for (const record::RangeBegin& begin : source.rows<record::RangeBegin>()) {
+    timeline::Range range{.start = source.ticks()(begin.time),
+                          .rank = source.rank(),
+                          .thread = begin.thread,
+                          .name = source.string(begin.name),
+                          .domain = source.string(begin.domain),
+                          .kind = begin.kind};
+    if (begin.kind != record::RangeKind::mark) {
+      const auto end = ends.find(begin.id);
+      if (end == ends.end() && process.host_events_lost > 0) continue;  // its end may be lost
+      range.never_ended = end == ends.end() ? 1 : 0;
+      const Nanos until = end == ends.end() ? process.last : source.ticks()(end->second);
+      range.duration = std::max<Nanos>(0, until - range.start);
+    }
+    timeline.add(range);
+  }
+}
+
+}  // namespace
+
+void import_host(Source& source, Timeline& timeline) {
+  Process& process = timeline.rows<Process>()[source.rank()];
+  import_process(source, process, timeline);
+  import_mpi_calls(source, process, timeline);
+  import_ranges(source, process, timeline);
+  for (const record::Gap& gap : source.rows<record::Gap>()) {
+    timeline.add(source.timed(
+        gap, timeline::Gap{.lost = gap.lost, .thread = gap.thread, .cause = gap.cause}));
+    if (gap.cause != record::GapCause::ring_full) process.gpu_events_lost += gap.lost;
+  }
+  for (const record::Module& module : source.rows<record::Module>()) {
+    timeline.add(timeline::Module{module.address, module.size, module.bias, source.rank(),
+                                  source.string(module.path)});
+  }
+}
+
+}  // namespace tcmpi::assembly

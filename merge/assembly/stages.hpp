@@ -1,0 +1,60 @@
+// The stages of assemble(), in their order. Until align_clocks, times are each rank's own.
+#pragma once
+
+#include "assembly/assemble.hpp"
+#include "clocks/tick_map.hpp"
+
+namespace tcmpi::assembly {
+
+/// One recording, and the means to bring its ticks and strings into the timeline.
+class Source {
+ public:
+  Source(const Recording& recording, timeline::Timeline& timeline)
+      : recording_(recording), timeline_(timeline), ticks_(recording.rows<record::Anchor>()) {}
+
+  template <class Record>
+  [[nodiscard]] const std::vector<Record>& rows() const {
+    return recording_.rows<Record>();
+  }
+  [[nodiscard]] const RankInfo& info() const { return recording_.info; }
+  [[nodiscard]] Rank rank() const { return static_cast<Rank>(recording_.info.rank); }
+  [[nodiscard]] const clocks::TickMap& ticks() const { return ticks_; }
+
+  StringId string(StringId own) {
+    if (own >= recording_.strings.size()) return 0;
+    strings_.resize(recording_.strings.size());
+    if (strings_[own] == 0) strings_[own] = timeline_.intern(recording_.strings[own]);
+    return strings_[own];
+  }
+
+  /// `row`, with this rank and the record's times.
+  template <class Row, class Record>
+  [[nodiscard]] Row timed(const Record& record, Row row) const {
+    row.rank = rank();
+    row.start = ticks_(record.start);
+    row.duration = std::max<Nanos>(0, ticks_(record.start + record.duration) - row.start);
+    return row;
+  }
+
+ private:
+  const Recording& recording_;
+  timeline::Timeline& timeline_;
+  clocks::TickMap ticks_;
+  std::vector<StringId> strings_;
+};
+
+/// The rank's row, MPI calls, ranges, gaps and modules.
+void import_host(Source& source, timeline::Timeline& timeline);
+
+void import_cuda(std::vector<Source>& sources, timeline::Timeline& timeline);
+
+/// Brings every time onto one clock that starts at the first event. It needs the matched messages.
+void align_clocks(const std::vector<Source>& sources, timeline::Timeline& timeline);
+
+/// Gives messages and collectives their times, keeps GPU work after its launch, and sorts.
+void put_in_order(timeline::Timeline& timeline);
+
+/// Says what is missing or doubtful, and whether the run is complete.
+void add_warnings(const Run& run, timeline::Timeline& timeline);
+
+}  // namespace tcmpi::assembly

@@ -1,0 +1,178 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "assembly/stages.hpp"
+#include "base/text.hpp"
+
+namespace tcmpi::assembly {
+namespace {
+
+using record::SourceState;
+using timeline::Ending;
+using timeline::Process;
+using timeline::Timeline;
+
+constexpr int most_cpus = 1 << 16;
+
+/// Statements about ranks. Each is made once, for all the ranks that it holds for.
+class Statements {
+ public:
+  void add(const std::string& text, Rank rank) {
+    if (!ranks_.contains(text)) order_.push_back(text);
+    ranks_[text].push_back(rank);
+  }
+
+  [[nodiscard]] bool empty() const { return order_.empty(); }
+
+  void warn(Timeline& timeline) const {
+    for (const std::string& text : order_) {
+      timeline.warn(fmt::format("{}: {}", name_ranks(ranks_.at(text)), text));
+    }
+  }
+
+ private:
+  std::vector<std::string> order_;
+  std::map<std::string, std::vector<int>> ranks_;
+};
+
+std::vector<std::string> open_calls(const Timeline& timeline) {
+  std::vector<std::string> names(timeline.rows<Process>().size());
+  for (const timeline::MpiCall& call : timeline.rows<timeline::MpiCall>()) {
+    if (call.ending == record::CallEnd::never_returned) {
+      names[call.rank] = " in " + timeline.text(call.function);
+    }
+  }
+  return names;
+}
+
+void check_ending(const Process& process, const std::string& open_call, Statements& problems,
+                  Statements& remarks) {
+  const Rank rank = process.rank;
+  if (process.ending == Ending::signalled) {
+    problems.add(fmt::format("killed by signal {}{}", process.exit_code, open_call), rank);
+  } else if (process.ending == Ending::unknown) {
+    problems.add("the recording stops before the program's end, and may lack its last moments",
+                 rank);
+  } else if (process.mpi == SourceState::recording && process.host_events_lost == 0) {
+    problems.add(fmt::format("ended{} without finishing MPI_Finalize, with exit status {}",
+                             open_call, process.exit_code),
+                 rank);
+  } else if (process.exit_code != 0) {
+    remarks.add(fmt::format("exit status {}", process.exit_code), rank);
+  }
+}
+
+void check_sources(const Process& process, const Timeline& timeline, Statements& problems,
+                   Statements& remarks) {
+  const Rank rank = process.rank;
+  if (process.host_events_lost > 0) {
+    problems.add("events were dropped, so the tables count too few", rank);
+  }
+  if (process.gpu_events_lost > 0) {
+    problems.add("CUPTI dropped records, or GPU work was still running at the end", rank);
+  }
+  if (process.mpi == SourceState::unavailable) {
+    problems.add(timeline.text(process.mpi_detail), rank);
+  } else if (process.mpi == SourceState::unused &&
+             (timeline.rows<Process>().size() > 1 || process.cuda == SourceState::unused)) {
+    remarks.add("no MPI_Init was seen; Fortran and statically linked MPI are not recorded", rank);
+  }
+  if (process.cuda == SourceState::unavailable) {
+    problems.add("GPU work is not recorded, and waiting for it counts as useful: " +
+                     timeline.text(process.cuda_detail),
+                 rank);
+  } else if (process.cuda == SourceState::recording) {
+    problems.add("the last GPU records are missing, as no exit handler ran", rank);
+  }
+  if (process.clock_error == timeline::unknown_time) {
+    remarks.add("messages do not fix the clock, so times may be off against other ranks'", rank);
+  }
+}
+
+void warn_of_shared_cores(Timeline& timeline) {
+  std::map<StringId, std::pair<std::size_t, std::set<int>>> hosts;
+  for (const Process& process : timeline.rows<Process>()) {
+    const auto cpus = parse_number_list(timeline.text(process.cpus), most_cpus);
+    if (!cpus) continue;
+    ++hosts[process.host].first;
+    hosts[process.host].second.insert(cpus->begin(), cpus->end());
+  }
+  for (const auto& [host, use] : hosts) {
+    if (use.first <= use.second.size()) continue;
+    return timeline.warn(fmt::format("{} ranks share {} on {}; their times include waiting for one",
+                                     use.first, counted(use.second.size(), "core"),
+                                     timeline.text(host)));
+  }
+}
+
+void warn_of_gpus(Timeline& timeline) {
+  std::map<timeline::RowId, std::set<Rank>> users;
+  for (const timeline::Kernel& kernel : timeline.rows<timeline::Kernel>()) {
+    users[kernel.device].insert(kernel.rank);
+  }
+  std::size_t most = 0;
+  for (const auto& device : users) most = std::max(most, device.second.size());
+  if (most > 1) {
+    timeline.warn(fmt::format("{} ranks share a GPU; time slicing stretches their kernels", most));
+  }
+  Nanos largest = 0;
+  const auto look = [&](const auto& rows) {
+    for (const auto& row : rows) largest = std::max(largest, row.shift);
+  };
+  look(timeline.rows<timeline::Kernel>());
+  look(timeline.rows<timeline::Copy>());
+  if (largest > 0) {
+    timeline.warn(fmt::format(
+        "GPU work seemed to start before its launch, and was moved later by up to {} ns", largest));
+  }
+}
+
+void warn_of_communication(Timeline& timeline) {
+  std::size_t unmatched = 0;
+  std::size_t backwards = 0;
+  for (const timeline::Message& message : timeline.rows<timeline::Message>()) {
+    if (message.state == timeline::MessageState::backwards) ++backwards;
+    if (message.state > timeline::MessageState::backwards) ++unmatched;
+  }
+  const auto& collectives = timeline.rows<timeline::Collective>();
+  const std::size_t mismatched =
+      std::count_if(collectives.begin(), collectives.end(), [](const auto& collective) {
+        return collective.state == timeline::CollectiveState::mismatched;
+      });
+  if (unmatched > 0) timeline.warn(counted(unmatched, "message") + " could not be matched");
+  if (backwards > 0) {
+    timeline.warn(counted(backwards, "message") + " seemed to arrive before being sent");
+  }
+  if (mismatched > 0) {
+    timeline.warn("ranks disagree on the function or root of " + counted(mismatched, "collective"));
+  }
+}
+
+}  // namespace
+
+void add_warnings(const Run& run, Timeline& timeline) {
+  Statements problems;
+  Statements remarks;
+  const std::vector<std::string> open = open_calls(timeline);
+  const auto& processes = timeline.rows<Process>();
+  for (const Process& process : processes) {
+    if (!process.present()) continue;
+    check_ending(process, open[process.rank], problems, remarks);
+    check_sources(process, timeline, problems, remarks);
+  }
+  timeline.info.complete =
+      run.problems.empty() && problems.empty() && run.recordings.size() == processes.size() ? 1 : 0;
+
+  for (const std::string& problem : run.problems) timeline.warn(problem);
+  problems.warn(timeline);
+  for (const std::string& remark : run.remarks) timeline.warn(remark);
+  remarks.warn(timeline);
+  warn_of_communication(timeline);
+  warn_of_gpus(timeline);
+  warn_of_shared_cores(timeline);
+}
+
+}  // namespace tcmpi::assembly

@@ -1,0 +1,105 @@
+#include "files/merge_run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+
+#include "base/error.hpp"
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "files/run_loader.hpp"
+#include "files/timeline_file.hpp"
+#include "store/run_files.hpp"
+
+namespace tcmpi::files {
+namespace {
+
+namespace fs = std::filesystem;
+using timeline::Timeline;
+
+std::string fingerprint(const store::RunFiles& files) {
+  std::uint64_t hash = 0;
+  for (const auto* list : {&files.rank_files, &files.journals, &files.extra_runs}) {
+    for (const fs::path& path : *list) {
+      std::error_code ignored;
+      hash = hash_text(path.filename().native(), hash);
+      hash = hash_step(hash, fs::file_size(path, ignored));
+      hash = hash_step(hash, fs::last_write_time(path, ignored).time_since_epoch().count());
+    }
+  }
+  return fmt::format("{:016x}", hash);
+}
+
+std::optional<Timeline> try_reading(Timeline (*read)(const fs::path&), const fs::path& path) {
+  try {
+    return read(path);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::size_t ranks_in(const Timeline& timeline) {
+  const auto& ranks = timeline.rows<timeline::Process>();
+  return std::count_if(ranks.begin(), ranks.end(), std::mem_fn(&timeline::Process::present));
+}
+
+Timeline build(const fs::path& run) {
+  recover_journals(run);
+  const std::string inputs = fingerprint(store::list_run_files(run));
+  Timeline timeline = assembly::assemble(load_run(run));
+  timeline.info.inputs = inputs;
+  return timeline;
+}
+
+/// An earlier timeline may be the only trace left of a rank, so a fuller one is kept.
+void save(const fs::path& run, Timeline& timeline) {
+  const fs::path path = run / store::timeline_name;
+  const fs::path kept = run / store::previous_timeline_name;
+  const std::size_t now = ranks_in(timeline);
+  const std::size_t in_current =
+      ranks_in(try_reading(read_timeline_header, path).value_or(Timeline()));
+  const std::size_t in_kept =
+      ranks_in(try_reading(read_timeline_header, kept).value_or(Timeline()));
+  if (in_current > std::max(now, in_kept) && rename(path.c_str(), kept.c_str()) != 0) {
+    throw os_error("cannot write " + kept.string());
+  }
+  if (const std::size_t most = std::max(in_current, in_kept); most > now) {
+    timeline.warn(fmt::format("an earlier merge had {}; see `tcmpi report {}`",
+                              counted(most, "rank"), shell_word(kept.string())));
+  }
+  write_timeline(path, timeline);
+}
+
+}  // namespace
+
+Timeline merge_run(const fs::path& run) {
+  Timeline timeline = build(run);
+  save(run, timeline);
+  return timeline;
+}
+
+Timeline open_run(const fs::path& run_or_timeline) {
+  std::error_code ignored;
+  if (!fs::is_directory(run_or_timeline, ignored)) return read_timeline(run_or_timeline);
+  const fs::path& run = run_or_timeline;
+  const fs::path path = run / store::timeline_name;
+  const store::RunFiles files = store::list_run_files(run);
+  if (files.rank_files.empty() && files.journals.empty() && fs::exists(path)) {
+    return read_timeline(path);
+  }
+  if (const auto header = try_reading(read_timeline_header, path);
+      header && header->info.inputs == fingerprint(files)) {
+    if (auto timeline = try_reading(read_timeline, path)) return std::move(*timeline);
+  }
+  Timeline timeline = build(run);
+  try {
+    save(run, timeline);
+  } catch (const Error& error) {
+    tell_user(std::string(error.what()) + "; reporting all the same");
+  }
+  return timeline;
+}
+
+}  // namespace tcmpi::files

@@ -1,0 +1,163 @@
+#include "files/run_loader.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <map>
+
+#include "base/clock.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "clocks/tick_map.hpp"
+#include "store/rank_file.hpp"
+#include "store/run_files.hpp"
+
+namespace tcmpi::files {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A live parent writes several times a second; the rest allows for file servers' clocks and caches.
+constexpr auto silence_of_the_dead = std::chrono::minutes(5);
+
+struct Found {
+  fs::path path;
+  Recording recording;
+};
+
+UniqueFd open_journal(const fs::path& path) {
+  UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file) throw os_error("cannot read " + path.string());
+  return file;
+}
+
+bool writer_is_dead(const fs::path& journal, const RankInfo& info) {
+  if (info.host == host_name()) {
+    return kill(static_cast<pid_t>(info.parent_pid), 0) != 0 && errno == ESRCH;
+  }
+  return fs::file_time_type::clock::now() - fs::last_write_time(journal) > silence_of_the_dead;
+}
+
+void check(const fs::path& path, const Recording& recording) {
+  const RankInfo& info = recording.info;
+  if (info.rank < 0 || info.rank >= info.world_size || info.world_size > store::most_ranks) {
+    throw Error(fmt::format("{} is damaged: it claims to be rank {} of {}", path.string(),
+                            info.rank, info.world_size));
+  }
+  if (store::rank_in_name(path).value_or(info.rank) != info.rank) {
+    throw Error(fmt::format("{} holds rank {}", path.string(), info.rank));
+  }
+  try {
+    const clocks::TickMap ticks(recording.rows<record::Anchor>());
+  } catch (const Error& error) {
+    throw Error(path.string() + " " + error.what());
+  }
+}
+
+Recording read_any(const fs::path& path) {
+  if (store::rank_in_name(path)) return store::read_rank_file(path);
+  const UniqueFd file = open_journal(path);
+  return store::read_journal(store::JournalReader(file, path));
+}
+
+/// The run that the directory was made for if it has files here, or else the one that has most.
+std::string choose_run_id(const fs::path& run, const std::vector<Found>& found) {
+  std::map<std::string, int> files;
+  for (const Found& file : found) ++files[file.recording.info.run_id];
+  std::string chosen = read_small_file(run / store::run_id_name);
+  if (files.contains(chosen)) return chosen;
+  for (const Found& file : found) {
+    if (files[file.recording.info.run_id] > files[chosen]) chosen = file.recording.info.run_id;
+  }
+  return chosen;
+}
+
+void name_missing_ranks(const fs::path& directory, assembly::Run& run) {
+  std::int64_t size = 0;
+  for (const Recording& recording : run.recordings)
+    size = std::max(size, recording.info.world_size);
+  std::vector<int> missing;
+  auto next = run.recordings.begin();
+  for (int rank = 0; rank < size; ++rank) {
+    if (next != run.recordings.end() && next->info.rank == rank) {
+      ++next;
+    } else {
+      missing.push_back(rank);
+    }
+  }
+  if (missing.empty()) return;
+  run.problems.push_back(fmt::format("{} no usable file ({}{}); reporting on {} of {} ranks",
+                                     name_ranks(missing) + (missing.size() == 1 ? " has" : " have"),
+                                     store::rank_file_path(directory, missing.front()).string(),
+                                     missing.size() == 1 ? "" : ", ...", run.recordings.size(),
+                                     size));
+}
+
+}  // namespace
+
+void recover_journals(const fs::path& run) {
+  for (const fs::path& path : store::list_run_files(run).journals) {
+    try {
+      const UniqueFd file = open_journal(path);
+      const store::JournalReader journal(file, path);
+      const RankInfo& info = journal.info();
+      const fs::path target = store::rank_file_path(run, static_cast<Rank>(info.rank));
+      // One that never started MPI may be a helper, which must not take the rank's file.
+      if (info.mpi_thread == 0 || fs::exists(target) || !writer_is_dead(path, info)) continue;
+      store::write_rank_file(target, info, journal);
+      fs::remove(path);
+    } catch (const std::exception&) {
+      continue;  // load_run reads it where it lies, or says what is wrong with it
+    }
+  }
+}
+
+assembly::Run load_run(const fs::path& directory) {
+  store::RunFiles files = store::list_run_files(directory);
+  files.rank_files.insert(files.rank_files.end(), files.journals.begin(), files.journals.end());
+  assembly::Run run;
+  std::vector<Found> found;
+  for (const fs::path& path : files.rank_files) {
+    try {
+      Recording recording = read_any(path);
+      check(path, recording);
+      found.push_back({path, std::move(recording)});
+    } catch (const Error& error) {
+      run.problems.emplace_back(error.what());
+    }
+  }
+  if (found.empty()) {
+    throw Error(run.problems.empty() ? directory.string() + " holds no rank files of tcmpi"
+                                     : "no rank file is usable: " + run.problems.front());
+  }
+
+  const std::string run_id = choose_run_id(directory, found);
+  const auto claim = [](const Found& file) {
+    return std::tuple(file.recording.info.rank, file.recording.info.mpi_thread == 0,
+                      -std::ssize(file.recording.rows<record::Kernel>()));
+  };
+  std::stable_sort(found.begin(), found.end(),
+                   [&](const Found& a, const Found& b) { return claim(a) < claim(b); });
+  for (Found& file : found) {
+    const RankInfo& info = file.recording.info;
+    if (info.run_id != run_id) {
+      run.problems.push_back(file.path.string() + " is from another run, and is left out");
+    } else if (!run.recordings.empty() && run.recordings.back().info.rank == info.rank) {
+      run.remarks.push_back(fmt::format("{} is a further recording of rank {}, and is left out",
+                                        file.path.string(), info.rank));
+    } else {
+      run.recordings.push_back(std::move(file.recording));
+    }
+  }
+  name_missing_ranks(directory, run);
+  for (const fs::path& extra : files.extra_runs) {
+    run.remarks.push_back("further processes were recorded; see `tcmpi report " +
+                          shell_word(extra.string()) + "`");
+  }
+  return run;
+}
+
+}  // namespace tcmpi::files

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "tables/table.hpp"
+
+namespace tcmpi::reports {
+
+/// Lists are cut to `most_rows`; 0 shows them whole.
+std::string render_text(const tables::Report& report, std::size_t most_rows);
+
+/// What is printed when a job ends: the answer first, in 24 lines of 80 columns.
+std::string render_summary(const tables::Report& report, const std::string& run_path);
+
+std::string render_json(const tables::Report& report);
+
+std::string render_csv(const tables::Table& table);
+
+}  // namespace tcmpi::reports

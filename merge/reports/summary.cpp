@@ -1,0 +1,89 @@
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "reports/reports.hpp"
+#include "reports/text_layout.hpp"
+
+namespace tcmpi::reports {
+namespace {
+
+using tables::Table;
+
+constexpr std::size_t screen_width = 80;
+constexpr std::size_t most_verdict_lines = 4;
+constexpr std::size_t most_warning_lines = 5;
+constexpr std::size_t hot_spots = 3;
+constexpr std::size_t name_width = 34;
+
+std::string cell(const Table& table, std::size_t row, const std::string& key) {
+  return format_value(table.at(row, key), table.columns[table.position_of(key)].unit);
+}
+
+void append(Lines& lines, Lines more, std::size_t most = SIZE_MAX) {
+  if (more.size() > most) {
+    more.resize(most);
+    more.back() = "  ...";
+  }
+  lines.insert(lines.end(), more.begin(), more.end());
+}
+
+Lines efficiency_lines(const tables::Report& report) {
+  const Table& gpu = report.table("efficiency.gpu");
+  const Table& host = report.table("efficiency.host");
+  std::vector<Lines> rows{{"efficiency", "parallel", "load balance", "communication"}};
+  const auto add = [&](const char* label, const Table& tree) {
+    rows.push_back({label, cell(tree, 0, "parallel"), cell(tree, 0, "load_balance"),
+                    cell(tree, 0, "communication")});
+  };
+  if (!gpu.rows.empty()) {
+    add("GPUs", gpu);
+    rows.front().emplace_back("orchestration");
+    rows.back().push_back(cell(gpu, 0, "orchestration"));
+  }
+  if (!host.rows.empty()) add("hosts", host);
+  return rows.size() > 1 ? aligned(rows, {true, false, false, false, false}) : Lines();
+}
+
+bool lies_outside_the_work(const std::string& name) {
+  return name == "MPI_Init" || name == "MPI_Init_thread" || name == "MPI_Finalize";
+}
+
+Lines hot_spot_lines(const tables::Report& report) {
+  std::vector<Lines> rows;
+  for (const char* name : {"kernels", "mpi_calls"}) {
+    const Table& table = report.table(name);
+    std::size_t shown = 0;
+    for (std::size_t row = 0; row < table.rows.size() && shown < hot_spots; ++row) {
+      if (lies_outside_the_work(table.get<std::string>(row, "name"))) continue;
+      if (shown++ == 0) rows.push_back({table.title, "time", "total", "calls", "imbalance"});
+      rows.push_back({"  " + shortened(cell(table, row, "name"), name_width),
+                      cell(table, row, "share"), cell(table, row, "total_ns"),
+                      cell(table, row, "calls"), cell(table, row, "imbalance")});
+    }
+  }
+  return aligned(rows, {true, false, false, false, false});
+}
+
+}  // namespace
+
+std::string render_summary(const tables::Report& report, const std::string& run_path) {
+  const Table& run = report.table("run");
+  Lines lines;
+  append(lines, wrapped("tcmpi: " + run.get<std::string>(0, "verdict"), screen_width, "  "),
+         most_verdict_lines);
+  lines.push_back(fmt::format("  {}, {}, {}{}", counted(run.get<std::int64_t>(0, "ranks"), "rank"),
+                              cell(run, 0, "elapsed_ns"),
+                              counted(run.get<std::int64_t>(0, "events"), "event"),
+                              run.get<bool>(0, "complete") ? "" : "; the run is incomplete"));
+  append(lines, efficiency_lines(report));
+  append(lines, hot_spot_lines(report));
+  Lines warnings;
+  for (const std::string& warning : run.get<tables::TextList>(0, "warnings")) {
+    append(warnings, wrapped("  warning: " + warning, screen_width, "    "));
+  }
+  append(lines, warnings, most_warning_lines);
+  lines.push_back("  all tables: tcmpi report " + printable(shell_word(run_path)));
+  return joined(lines);
+}
+
+}  // namespace tcmpi::reports

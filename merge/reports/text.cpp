@@ -1,0 +1,122 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "reports/reports.hpp"
+#include "reports/text_layout.hpp"
+
+namespace tcmpi::reports {
+namespace {
+
+using tables::Table;
+
+constexpr std::size_t page_width = 100;
+constexpr std::size_t longest_name = 60;
+constexpr std::size_t most_ranks_in_grid = 12;
+
+void append(Lines& lines, const Lines& more) {
+  lines.insert(lines.end(), more.begin(), more.end());
+}
+
+std::string cell(const Table& table, std::size_t row, std::size_t column) {
+  return shortened(format_value(table.rows[row][column], table.columns[column].unit), longest_name);
+}
+
+Lines record_lines(const Table& table) {
+  std::vector<Lines> rows;
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    const std::string& title = table.columns[column].title;
+    if (!title.empty()) rows.push_back({title, cell(table, 0, column)});
+  }
+  return aligned(rows, {true, true});
+}
+
+/// Those with a title and any value. Names go last, where their length disturbs nothing.
+std::vector<std::size_t> shown_columns(const Table& table) {
+  std::vector<std::size_t> shown;
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    if (!table.columns[column].title.empty() &&
+        std::any_of(table.rows.begin(), table.rows.end(),
+                    [&](const auto& row) { return row[column].is_available(); })) {
+      shown.push_back(column);
+    }
+  }
+  std::stable_partition(shown.begin(), shown.end(),
+                        [&](std::size_t column) { return table.columns[column].key != "name"; });
+  return shown;
+}
+
+Lines list_lines(const Table& table, std::size_t most_rows) {
+  const std::size_t count =
+      most_rows == 0 ? table.rows.size() : std::min(most_rows, table.rows.size());
+  std::vector<Lines> rows(count + 1);
+  std::vector<bool> flush_left;
+  for (const std::size_t column : shown_columns(table)) {
+    flush_left.push_back(std::holds_alternative<std::string>(table.rows.front()[column].content));
+    rows.front().push_back(table.columns[column].title);
+    for (std::size_t row = 0; row < count; ++row) rows[row + 1].push_back(cell(table, row, column));
+  }
+  Lines lines = aligned(rows, flush_left);
+  if (count < table.rows.size()) {
+    lines.push_back(fmt::format("  ... and {} more; --top 0 shows all", table.rows.size() - count));
+  }
+  return lines;
+}
+
+Lines matrix_lines(Table table, std::size_t most_rows) {
+  std::map<std::int64_t, std::size_t> places;
+  for (std::size_t row = 0; row < table.rows.size(); ++row) {
+    for (const char* end : {"from", "to"}) places[table.get<std::int64_t>(row, end)] = 0;
+  }
+  if (places.size() > most_ranks_in_grid) {
+    table.sort_descending("bytes");
+    return list_lines(table, most_rows);
+  }
+  std::vector<Lines> grid(places.size() + 1, Lines(places.size() + 1, "."));
+  grid[0][0] = "from \\ to";
+  std::size_t next = 0;
+  for (auto& [rank, place] : places) {
+    place = ++next;
+    grid[0][place] = grid[place][0] = std::to_string(rank);
+  }
+  for (std::size_t row = 0; row < table.rows.size(); ++row) {
+    grid[places[table.get<std::int64_t>(row, "from")]][places[table.get<std::int64_t>(row, "to")]] =
+        cell(table, row, table.position_of("bytes"));
+  }
+  return aligned(grid, std::vector<bool>(grid.size(), false));
+}
+
+Lines table_lines(const Table& table, std::size_t most_rows) {
+  if (table.rows.empty()) {
+    return wrapped(
+        fmt::format("  {}: {}", table.measured ? "none" : "unavailable", table.why_empty),
+        page_width, "  ");
+  }
+  if (table.layout == tables::Layout::record) return record_lines(table);
+  if (table.layout == tables::Layout::matrix) return matrix_lines(table, most_rows);
+  return list_lines(table, most_rows);
+}
+
+}  // namespace
+
+std::string render_text(const tables::Report& report, std::size_t most_rows) {
+  const Table& run = report.table("run");
+  Lines lines = wrapped(run.get<std::string>(0, "verdict"), page_width);
+  const Table& findings = report.table("findings");
+  for (std::size_t row = 1; row < findings.rows.size(); ++row) {  // the first is the verdict
+    append(lines, wrapped(findings.get<std::string>(row, "message"), page_width));
+  }
+  if (!run.get<bool>(0, "complete")) lines.emplace_back("This run is incomplete.");
+  for (const std::string& warning : run.get<tables::TextList>(0, "warnings")) {
+    append(lines, wrapped("warning: " + warning, page_width, "  "));
+  }
+  for (const Table& table : report.tables) {
+    if (table.title.empty()) continue;
+    append(lines, {"", table.title});
+    append(lines, table_lines(table, most_rows));
+  }
+  return joined(lines);
+}
+
+}  // namespace tcmpi::reports

@@ -1,0 +1,26 @@
+// Laying out text for a terminal. Names from the profiled program pass through here to stay inert.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tables/table.hpp"
+
+namespace tcmpi::reports {
+
+using Lines = std::vector<std::string>;
+
+std::string format_value(const tables::Value& value, tables::Unit unit);
+
+/// Printable `text`, cut to `width` characters.
+std::string shortened(const std::string& text, std::size_t width);
+
+/// Printable `text` in lines of at most `width` characters; all but the first start with `indent`.
+Lines wrapped(const std::string& text, std::size_t width, const std::string& indent = "");
+
+/// Rows of cells as indented lines, in columns that are flush right unless `flush_left` says so.
+Lines aligned(const std::vector<Lines>& rows, const std::vector<bool>& flush_left);
+
+std::string joined(const Lines& lines);
+
+}  // namespace tcmpi::reports

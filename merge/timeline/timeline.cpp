@@ -1,0 +1,33 @@
+#include "timeline/timeline.hpp"
+
+#include <algorithm>
+
+namespace tcmpi::timeline {
+
+StringId Timeline::intern(const std::string& text) {
+  if (text.empty()) return 0;
+  const auto [entry, is_new] = string_ids_.try_emplace(text, strings.size());
+  if (is_new) strings.push_back(text);
+  return entry->second;
+}
+
+bool Timeline::is_consistent() {
+  const auto ranks = std::ssize(rows<Process>());
+  bool consistent = ranks > 0;
+  for (Rank rank = 0; rank < ranks; ++rank) consistent &= rows<Process>()[rank].rank == rank;
+  for_each_table([&]<class Row>(const std::vector<Row>& table) {
+    for (const Row& row : table) {
+      if constexpr (requires { row.rank; }) consistent &= row.rank >= 0 && row.rank < ranks;
+      if constexpr (Timed<Row>) consistent &= row.duration >= 0;
+    }
+  });
+  for (const Message& row : rows<Message>())
+    consistent &= std::max(row.sender, row.receiver) < ranks;
+  for (const CollectivePart& row : rows<CollectivePart>()) consistent &= row.collective != no_row;
+  for_each_reference([&](RowId row, const auto& table) {
+    consistent &= row >= no_row && row < std::ssize(table);
+  });
+  return consistent;
+}
+
+}  // namespace tcmpi::timeline

@@ -1,0 +1,25 @@
+#include <new>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+
+int main(int argc, char** argv) {
+  using namespace tcmpi;
+  try {
+    const cli::Words words(argv + 1, argv + argc);
+    if (!words.empty()) {
+      const cli::Words rest(words.begin() + 1, words.end());
+      if (words.front() == "merge") return cli::merge_command(rest);
+      if (words.front() == "report") return cli::report_command(rest);
+    }
+    return cli::record_command(words);
+  } catch (const Error& error) {
+    tell_user(error.what());
+    return error.exit_status();
+  } catch (const std::bad_alloc&) {
+    tell_user("out of memory");
+  } catch (const std::exception& error) {
+    tell_user(error.what());
+  }
+  return Error::failure;
+}

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace solver {
+
+/// The grid's left edge is held at 1 and its other edges at 0.
+constexpr double left_edge = 1;
+
+/// The GPU work that a slab has issued, counted by the solver itself.
+struct Counts {
+  long long kernels = 0;
+  long long copies = 0;
+  long long copied_bytes = 0;
+  long long memsets = 0;
+};
+
+enum Side : int { top = 0, bottom = 1 };
+
+/// One rank's rows of the grid, with a halo row above and below. An iteration computes the two
+/// outer rows and the inner ones, and trades the outer ones for the next halos. Only `outgoing` and
+/// `finish_iteration` wait for the work that was started.
+class Slab {
+ public:
+  virtual ~Slab() = default;
+
+  virtual void start_outer_rows() = 0;
+  virtual void start_inner_rows() = 0;
+
+  /// Waits until all that was started is computed.
+  virtual void wait() = 0;
+
+  /// The new outer row on that side, in host memory.
+  virtual const double* outgoing(Side side) = 0;
+
+  /// Host memory for the neighbour's new row. It stays 0 where there is no neighbour.
+  virtual double* incoming(Side side) = 0;
+
+  /// Takes in the halos, and returns the sum of the squared changes.
+  virtual double finish_iteration() = 0;
+
+  [[nodiscard]] virtual std::string processor() const = 0;
+  [[nodiscard]] virtual Counts counts() const { return {}; }
+};
+
+/// `rows` is at least 3. A row holds `columns` points and the two edges.
+std::unique_ptr<Slab> make_cpu_slab(int rows, int columns);
+
+#ifdef SOLVER_HAS_CUDA
+int count_gpus();
+std::unique_ptr<Slab> make_gpu_slab(int rows, int columns, int gpu);
+#else
+inline int count_gpus() { return 0; }
+inline std::unique_ptr<Slab> make_gpu_slab(int /*rows*/, int /*columns*/, int /*gpu*/) {
+  return {};
+}
+#endif
+
+}  // namespace solver

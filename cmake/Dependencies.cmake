@@ -6,15 +6,6 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-
-# The tests need h5py and pytest, which the first python3 on PATH may lack where the system's has them.
-function(tcmpi_python_runs_tests result candidate)
-  execute_process(COMMAND ${candidate} -c "import h5py, pytest"
-                  RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
-  if(NOT status EQUAL 0)
-    set(${result} FALSE PARENT_SCOPE)
-  endif()
-endfunction()
 find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
 
 set(TCMPI_HAS_NVCC OFF)

@@ -13,7 +13,7 @@ function(tcmpi_collector name)
   cmake_parse_arguments(ARG "" "" "EXPORTS;SOURCES;USES" ${ARGN})
   add_library(${name} SHARED ${ARG_SOURCES})
   set(script ${CMAKE_CURRENT_BINARY_DIR}/${name}.map)
-  file(CONFIGURE OUTPUT ${script} CONTENT "{ global: @ARG_EXPORTS@; local: *; };\n" @ONLY)
+  file(CONFIGURE OUTPUT ${script} CONTENT "TCMPI { global: @ARG_EXPORTS@; local: *; };\n" @ONLY)
   target_link_libraries(${name} PRIVATE ${ARG_USES} ${CMAKE_DL_LIBS} Threads::Threads)
   target_link_options(${name} PRIVATE -static-libstdc++
                       LINKER:--version-script=${script},-z,defs,-z,nodelete,--as-needed,--gc-sections)

@@ -115,7 +115,7 @@ Result without_mpi(const Function& function) {
   return Result{};
 }
 
-/// Libraries that find MPI_Initialized by name take it to mean that they may ask.
+/// A library with a weak reference to MPI_Initialized finds the wrapper, and so may ask.
 inline int answer_no(int* flag) {
   *flag = 0;
   return MPI_SUCCESS;

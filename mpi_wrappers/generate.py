@@ -118,7 +118,12 @@ def wrapper(index: int, prototype: Prototype, meaning: Meaning | None) -> str:
         *recorded_call(prototype, meaning, names),
     ]
     body = "".join(f"  {line}\n" for line in lines)
-    return f"{prototype.result} {prototype.name}({', '.join(declared)}) {{\n{body}}}\n"
+    # With one @ the symbol is hidden from dlsym, while calls still bind to it. Programs such as
+    # mpi4py look MPI's functions up to learn whether an MPI is loaded, and must not find ours.
+    return (
+        f'asm(".symver wrap_{prototype.name}, {prototype.name}@TCMPI");\n'
+        f"{prototype.result} wrap_{prototype.name}({', '.join(declared)}) {{\n{body}}}\n"
+    )
 
 
 def source(prototypes: list[Prototype], meanings: dict[str, Meaning]) -> str:

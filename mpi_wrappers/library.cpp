@@ -15,13 +15,6 @@ std::atomic<Abi> abi{Abi::unknown};
 
 namespace {
 
-bool is_in_this_library(void* address) {
-  Dl_info theirs{};
-  Dl_info ours{};
-  return dladdr(address, &theirs) != 0 && dladdr(&pmpi, &ours) != 0 &&
-         theirs.dli_fbase == ours.dli_fbase;
-}
-
 /// Python and other hosts of plug-ins load MPI where RTLD_NEXT does not look.
 void* find_in_local_libraries(const char* name) {
   std::vector<std::string> libraries;
@@ -35,7 +28,7 @@ void* find_in_local_libraries(const char* name) {
     void* library = path.empty() ? nullptr : dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
     if (library == nullptr) continue;
     void* symbol = dlsym(library, name);
-    if (symbol != nullptr && !is_in_this_library(symbol)) return symbol;  // and keep it loaded
+    if (symbol != nullptr) return symbol;  // and keep it loaded
     dlclose(library);
   }
   return nullptr;

@@ -92,7 +92,13 @@ std::string format_number_list(const std::vector<int>& numbers) {
 }
 
 std::string name_ranks(const std::vector<int>& ranks) {
-  return (ranks.size() == 1 ? "rank " : "ranks ") + format_number_list(ranks);
+  constexpr std::size_t longest_list = 40;
+  std::string list = format_number_list(ranks);
+  if (list.size() > longest_list) {
+    list.resize(list.rfind(',', longest_list / 2));
+    list += ",... (" + std::to_string(ranks.size()) + " in all)";
+  }
+  return (ranks.size() == 1 ? "rank " : "ranks ") + list;
 }
 
 std::string counted(std::size_t count, const std::string& noun) {

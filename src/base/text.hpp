@@ -23,7 +23,7 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 /// Sorted numbers as "0-3,7".
 std::string format_number_list(const std::vector<int>& numbers);
 
-/// "rank 3", or "ranks 0-3,7".
+/// "rank 3", or "ranks 0-3,7". A long list is cut short.
 std::string name_ranks(const std::vector<int>& ranks);
 
 /// "1 core", or "2 cores".

@@ -33,6 +33,7 @@ class CpuSlab : public Slab {
     return std::exchange(squared_change_, 0);
   }
 
+  [[nodiscard]] bool computes_in_background() const override { return false; }
   [[nodiscard]] std::string processor() const override { return "CPU"; }
 
  private:

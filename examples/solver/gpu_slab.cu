@@ -101,8 +101,6 @@ class GpuSlab : public Slab {
     const dim3 grid(blocks_for(width_ - 2, block_size), 2);
     relax_outer<<<grid, block_size, 0, outer_>>>(old_, new_, rows_, width_, squared_change_);
     launched();
-    copy(staged(top), new_ + width_, width_);
-    copy(staged(bottom), new_ + rows_ * width_, width_);
   }
 
   void start_inner_rows() override {
@@ -112,9 +110,13 @@ class GpuSlab : public Slab {
     check(cudaEventRecord(inner_done_, inner_));
   }
 
-  void wait() override { check(cudaEventSynchronize(inner_done_)); }
+  void wait() override {
+    check(cudaEventSynchronize(inner_done_));
+    check(cudaStreamSynchronize(outer_));
+  }
 
   const double* outgoing(Side side) override {
+    copy(staged(side), new_ + (side == top ? 1 : rows_) * width_, width_);
     check(cudaStreamSynchronize(outer_));
     return staged(side);
   }
@@ -132,6 +134,7 @@ class GpuSlab : public Slab {
     return *staged(4);
   }
 
+  bool computes_in_background() const override { return true; }
   std::string processor() const override { return name_; }
   Counts counts() const override { return counts_; }
 

@@ -66,34 +66,28 @@ double iterate(Slab& slab, Place place, int width, bool overlap) {
   const std::array<int, 2> neighbours{place.rank > 0 ? place.rank - 1 : MPI_PROC_NULL,
                                       place.rank + 1 < place.size ? place.rank + 1 : MPI_PROC_NULL};
   std::array<MPI_Request, 4> requests{};
-  const auto post_receives = [&] {
+  const auto post_halos = [&] {
     for (const Side side : {top, bottom}) {
       MPI_Irecv(slab.incoming(side), width, MPI_DOUBLE, neighbours[side], 1 - side, MPI_COMM_WORLD,
                 &requests[side]);
     }
-  };
-  const auto post_sends = [&] {
     for (const Side side : {top, bottom}) {
       MPI_Isend(slab.outgoing(side), width, MPI_DOUBLE, neighbours[side], side, MPI_COMM_WORLD,
                 &requests[2 + side]);
     }
   };
+  // A CPU is busy with the inner rows, so it must post before them to overlap anything.
+  const bool post_early = overlap && !slab.computes_in_background();
   {
     const Phase relax("relax");
     slab.start_outer_rows();
-    if (overlap) {
-      post_receives();
-      post_sends();
-    }
+    if (post_early) post_halos();
     slab.start_inner_rows();
     if (!overlap) slab.wait();
   }
   {
     const Phase exchange("exchange");
-    if (!overlap) {
-      post_receives();
-      post_sends();
-    }
+    if (!post_early) post_halos();
     MPI_Waitall(requests.size(), requests.data(), MPI_STATUSES_IGNORE);
   }
   const Phase residual("residual");
@@ -116,7 +110,7 @@ void print_counts(const Slab& slab, Place place, const Options& options) {
 
 void solve(Options options, Place place) {
   const int gpu = choose_gpu(options.cpu);
-  if (options.size == 0) options.size = gpu >= 0 ? 8192 : 2048;
+  if (options.size == 0) options.size = gpu >= 0 ? 16384 : 2048;
   for (int rank = 0; rank < place.size; ++rank)
     rows_of(rank, place.size, options);  // all fail alike
   const int rows = rows_of(place.rank, place.size, options);

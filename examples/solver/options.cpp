@@ -7,8 +7,8 @@ namespace solver {
 
 const char* const usage =
     "Solves Laplace's equation on a square by Jacobi iteration.\n\n"
-    "  --size N        points along a side (default 8192 on GPUs, 2048 on CPUs)\n"
-    "  --iterations N  default 100\n"
+    "  --size N        points along a side (default 16384 on GPUs, 2048 on CPUs)\n"
+    "  --iterations N  default 300\n"
     "  --uneven        give one rank twice the rows of each other one\n"
     "  --weight W      as --uneven, with W times the rows\n"
     "  --slow-rank R   the rank that gets them (default: the middle one)\n"

@@ -10,7 +10,7 @@ extern const char* const usage;
 
 struct Options {
   int size = 0;  ///< 0 picks one that suits the processor
-  int iterations = 100;
+  int iterations = 300;
   double weight = 1;  ///< the slow rank's rows, against each other rank's
   std::optional<int> slow_rank;
   bool overlap = false;

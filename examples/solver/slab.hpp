@@ -19,8 +19,7 @@ struct Counts {
 enum Side : int { top = 0, bottom = 1 };
 
 /// One rank's rows of the grid, with a halo row above and below. An iteration computes the two
-/// outer rows and the inner ones, and trades the outer ones for the next halos. Only `outgoing` and
-/// `finish_iteration` wait for the work that was started.
+/// outer rows and the inner ones, and trades the outer ones for the next halos.
 class Slab {
  public:
   virtual ~Slab() = default;
@@ -40,6 +39,7 @@ class Slab {
   /// Takes in the halos, and returns the sum of the squared changes.
   virtual double finish_iteration() = 0;
 
+  [[nodiscard]] virtual bool computes_in_background() const = 0;
   [[nodiscard]] virtual std::string processor() const = 0;
   [[nodiscard]] virtual Counts counts() const { return {}; }
 };

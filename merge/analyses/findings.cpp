@@ -14,7 +14,7 @@ using tables::format_time;
 
 // A straggler needs a balance this poor, and evening it out must gain this much of the run.
 constexpr double good_balance = 0.92;
-constexpr double worthwhile_gain = 0.02;
+constexpr double worthwhile_gain = 0.01;
 // Ranks this close to the slowest, as a share of its lead over the mean, are named with it.
 constexpr double as_good_as_slowest = 0.9;
 
@@ -60,6 +60,17 @@ std::vector<Finding> find_all(const Analysis& analysis) {
   return findings;
 }
 
+/// For a run without a straggler.
+std::string describe_balance(const Efficiency& tree) {
+  if (tree.loads.size() == 1) return "There is only one rank to judge.";
+  const std::string balance = format_share(tree.load_balance);
+  if (tree.load_balance >= good_balance) {
+    return "No rank holds the job back: the load balance is " + balance + ".";
+  }
+  return fmt::format("Rank {} has the most work (load balance {}), but too little of it to matter.",
+                     tree.loads.front().rank, balance);
+}
+
 }  // namespace
 
 void add_findings(const Analysis& analysis, tables::Report& report) {
@@ -78,14 +89,9 @@ std::string verdict(const Analysis& analysis) {
   if (const auto findings = find_all(analysis); !findings.empty()) return findings.front().message;
   const auto& tree = analysis.efficiencies.leading();
   if (!tree) return "Too little was recorded to say what holds the job back.";
-  const std::string balance =
-      tree->loads.size() == 1
-          ? "There is one rank to judge."
-          : fmt::format("No rank holds the job back by much: the load balance is {}.",
-                        format_share(tree->load_balance));
   const auto busiest = static_cast<double>(tree->loads.front().busy) /
                        static_cast<double>(analysis.scope.window().length());
-  return fmt::format("{} {} {} for {} of the run.", balance,
+  return fmt::format("{} {} {} for {} of the run.", describe_balance(*tree),
                      tree->loads.size() == 1 ? "It" : "The busiest rank",
                      analysis.efficiencies.gpu ? "has a kernel running" : "does its own work",
                      format_share(busiest));

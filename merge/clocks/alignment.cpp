@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -10,9 +11,9 @@
 namespace tcmpi::clocks {
 namespace {
 
-constexpr Nanos unbounded = INT64_MAX;
+constexpr double last_resort = 1e15;
 constexpr int repair_sweeps = 4;
-constexpr double rounding_margin = 2;
+constexpr double rounding_margin = 3;
 /// A repair that bends time more than this would distort durations, so the violation stays.
 constexpr double steepest_repair = 0.01;
 
@@ -33,13 +34,53 @@ void add_bounds(Corridor& corridor, int own, const Precedences& precedences, Nan
   }
 }
 
+/// One clock's offset to one partner, in numbers small enough for a double.
+struct Link {
+  Link(int own, const Clock& clock, const Precedences& precedences)
+      : origin(clock.first), length(static_cast<double>(clock.last - clock.first)) {
+    const Precedence& any = *precedences.front();
+    base = any.before_clock == own ? any.after - any.before : any.before - any.after;
+    add_bounds(corridor, own, precedences, origin,
+               [&](Nanos time, Nanos partner_time) { return partner_time - time - base; });
+  }
+
+  [[nodiscard]] bool goes_both_ways() const {
+    return !corridor.ceiling.empty() && !corridor.floor.empty();
+  }
+
+  [[nodiscard]] TimeMap to_map(const std::vector<Point>& path) const {
+    std::vector<Knot> knots;
+    for (const Point& point : path) {
+      const Nanos time = origin + std::llround(point.time);
+      knots.push_back({time, time + base + std::llround(point.offset)});
+    }
+    return TimeMap(std::move(knots));
+  }
+
+  [[nodiscard]] std::vector<Point> to_path(const TimeMap& map) const {
+    std::vector<Point> path;
+    const auto add = [&](Nanos time) {
+      path.push_back(
+          {static_cast<double>(time - origin), static_cast<double>(map(time) - time - base)});
+    };
+    add(map.knots().front().from - second);  // a map is level beyond its knots
+    for (const Knot& knot : map.knots()) add(knot.from);
+    add(map.knots().back().from + second);
+    return path;
+  }
+
+  Nanos origin;
+  double length;
+  Nanos base = 0;
+  Corridor corridor;
+};
+
+/// The estimate and its bound each take the chain of partners that serves them best: many close
+/// neighbours follow the drift well, while a few distant ones add up to less latency.
 class Aligner {
  public:
   Aligner(const std::vector<Clock>& clocks, const std::vector<Precedence>& precedences)
-      : clocks_(clocks),
-        partners_(clocks.size()),
-        aligned_(align_by_wall_clocks(clocks)),
-        settled_(clocks.size()) {
+      : clocks_(clocks), partners_(clocks.size()), aligned_(align_by_wall_clocks(clocks)) {
     for (const Precedence& precedence : precedences) {
       partners_[precedence.before_clock][precedence.after_clock].push_back(&precedence);
       partners_[precedence.after_clock][precedence.before_clock].push_back(&precedence);
@@ -48,63 +89,71 @@ class Aligner {
 
   std::vector<AlignedClock> run() {
     const int count = static_cast<int>(clocks_.size());
-    for (int root = 0; root < count; ++root) {
-      if (!settled_[root]) spread_from(root);
-    }
+    std::vector<bool> settled(count);
+    for (int root = 0; root < count; ++root) estimate_from(root, settled);
     bool changed = true;
     for (int sweep = 0; changed && sweep < repair_sweeps; ++sweep) {
       changed = false;
       for (int clock = count - 1; clock > 0; --clock) changed |= repair(clock);
     }
+    bound_errors();
     return aligned_;
   }
 
  private:
-  /// Dijkstra's algorithm, with error bounds as distances.
-  void spread_from(int root) {
-    std::map<int, Nanos> best{{root, clocks_[root].reading_error}};
-    std::set<std::pair<Nanos, int>> queue{{best[root], root}};
+  struct Step {
+    double cost;
+    std::function<void(double total_cost)> take;
+  };
+
+  /// Dijkstra's algorithm. `step(clock, partner, link)` offers to reach `clock` from a settled one.
+  template <class Offer>
+  void spread(int root, std::vector<bool>& settled, Offer step) {
+    std::map<int, double> best;
+    std::set<std::pair<double, int>> queue{{0, root}};
     while (!queue.empty()) {
-      const auto [error, clock] = *queue.begin();
+      const auto [cost, partner] = *queue.begin();
       queue.erase(queue.begin());
-      if (settled_[clock]) continue;
-      settled_[clock] = true;
-      if (root == 0 && error != unbounded) aligned_[clock].error = error;
-      for (const auto& [partner, precedences] : partners_[clock]) {
-        const auto link = settled_[partner] ? std::nullopt : fit(partner, precedences);
-        if (!link) continue;
-        const Nanos total = !link->error || error == unbounded
-                                ? unbounded
-                                : error + *link->error + clocks_[clock].reading_error +
-                                      2 * clocks_[partner].reading_error;
-        if (best.contains(partner) && best[partner] <= total) continue;
-        best[partner] = total;
-        aligned_[partner].to_reference = link->to_reference.then(aligned_[clock].to_reference);
-        queue.emplace(total, partner);
+      if (settled[partner]) continue;
+      settled[partner] = true;
+      for (const auto& [clock, precedences] : partners_[partner]) {
+        if (settled[clock]) continue;
+        const Link link(clock, clocks_[clock], precedences);
+        const std::optional<Step> offer =
+            link.goes_both_ways() ? step(clock, partner, link) : std::nullopt;
+        if (!offer || (best.contains(clock) && best[clock] <= cost + offer->cost)) continue;
+        best[clock] = cost + offer->cost;
+        offer->take(best[clock]);
+        queue.emplace(best[clock], clock);
       }
     }
   }
 
-  /// Maps `clock` to the one partner of `precedences`, if these go both ways.
-  [[nodiscard]] std::optional<AlignedClock> fit(int clock, const Precedences& precedences) const {
-    const Precedence& any = *precedences.front();
-    const Nanos base = any.before_clock == clock ? any.after - any.before : any.before - any.after;
-    const Nanos origin = clocks_[clock].first;
-    Corridor corridor;
-    add_bounds(corridor, clock, precedences, origin,
-               [&](Nanos time, Nanos partner_time) { return partner_time - time - base; });
-    if (corridor.ceiling.empty() || corridor.floor.empty()) return std::nullopt;
+  void estimate_from(int root, std::vector<bool>& settled) {
+    spread(root, settled, [&](int clock, int partner, const Link& link) -> std::optional<Step> {
+      const PairFit fit = fit_pair(link.corridor, 0, link.length);
+      return Step{fit.play.value_or(last_resort), [=, this, map = link.to_map(fit.path)](double) {
+                    aligned_[clock].to_reference = map.then(aligned_[partner].to_reference);
+                  }};
+    });
+  }
 
-    const PairFit pair =
-        fit_pair(std::move(corridor), 0, static_cast<double>(clocks_[clock].last - origin));
-    std::vector<Knot> knots;
-    for (const Point& point : pair.path) {
-      const Nanos time = origin + std::llround(point.time);
-      knots.push_back({time, time + base + std::llround(point.offset)});
-    }
-    AlignedClock link{TimeMap(std::move(knots)), std::nullopt};
-    if (pair.error) link.error = std::llround(*pair.error + rounding_margin);
-    return link;
+  void bound_errors() {
+    aligned_[0].error = clocks_[0].reading_error;
+    std::vector<bool> settled(clocks_.size());
+    spread(0, settled, [&](int clock, int partner, const Link& link) -> std::optional<Step> {
+      const TimeMap map =
+          aligned_[clock].to_reference.then(aligned_[partner].to_reference.inverse());
+      const auto error = error_bound(link.corridor, link.to_path(map), 0, link.length);
+      if (!error) return std::nullopt;
+      // A misread time loosens the bounds that it gives, and then it is itself off.
+      const auto misread =
+          static_cast<double>(clocks_[clock].reading_error + clocks_[partner].reading_error);
+      return Step{*error + misread + rounding_margin, [=, this](double total) {
+                    aligned_[clock].error = std::llround(total) + clocks_[clock].reading_error +
+                                            clocks_[0].reading_error;
+                  }};
+    });
   }
 
   /// The chains leave some pairs of clocks out. This bends one clock just enough to respect those.
@@ -143,14 +192,12 @@ class Aligner {
       knots.push_back({time, time + std::llround(point.offset)});
     }
     own.to_reference = own.to_reference.then(TimeMap(std::move(knots)));
-    if (own.error) *own.error += std::llround(worst + rounding_margin);
     return true;
   }
 
   const std::vector<Clock>& clocks_;
   std::vector<Partners> partners_;
   std::vector<AlignedClock> aligned_;
-  std::vector<bool> settled_;
 };
 
 }  // namespace

@@ -31,7 +31,7 @@ struct AlignedClock {
 /// The wall clocks' opinion, with clock 0 as the reference.
 std::vector<AlignedClock> align_by_wall_clocks(const std::vector<Clock>& clocks);
 
-/// Maps each clock to clock 0, over the chain of partners that gives it the smallest error.
+/// Maps each clock to clock 0.
 std::vector<AlignedClock> align(const std::vector<Clock>& clocks,
                                 const std::vector<Precedence>& precedences);
 

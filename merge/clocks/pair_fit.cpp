@@ -23,6 +23,9 @@ constexpr double generous_wander = 100 * ppm_per_second;
 /// A slope measured over less time than this is mostly noise.
 constexpr double shortest_baseline = 10e6;
 
+/// How much of a latency is trusted to be the same both ways, in choosing between partners.
+constexpr double symmetric_share = 0.9;
+
 /// Where the true offset can be, given a limit on the wander.
 class Reach {
  public:
@@ -139,41 +142,61 @@ double continued(const std::vector<Point>& path, double edge, double time, doubl
   return offset + std::clamp(slope, -drift, drift) * (time - edge);
 }
 
+/// A corridor, with the limits that it is read under.
+struct Survey {
+  Survey(Corridor bounds, double first, double last) : corridor(std::move(bounds)) {
+    corridor.sort();
+    start = std::min({first, corridor.ceiling.front().time, corridor.floor.front().time});
+    end = std::max({last, corridor.ceiling.back().time, corridor.floor.back().time});
+    drift = close_ends(corridor, start, end);
+    wander = wander_limit(corridor);
+  }
+
+  Corridor corridor;
+  double start;
+  double end;
+  double drift;
+  double wander;
+};
+
 }  // namespace
 
 PairFit fit_pair(Corridor corridor, double first, double last) {
-  corridor.sort();
-  const double start =
-      std::min({first, corridor.ceiling.front().time, corridor.floor.front().time});
-  const double end = std::max({last, corridor.ceiling.back().time, corridor.floor.back().time});
-  const double drift = close_ends(corridor, start, end);
-  const double wander = wander_limit(corridor);
-  const Reach reach(corridor, wander);
-
+  const Survey survey(std::move(corridor), first, last);
+  const Reach reach(survey.corridor, survey.wander);
   // The fastest message each way is taken to have needed half of the fastest round trip.
   const double latency = reach.narrowest() / 2;
+  const auto path_between = [&](Point from, Point to) {
+    return taut_path(survey.corridor, latency, from, to);
+  };
   const auto [known_from, known_to] = reach.well_known_span();
-  const std::vector<Point> known =
-      taut_path(corridor, latency, reach.middle(known_from), reach.middle(known_to));
-  PairFit fit;
-  fit.path =
-      taut_path(corridor, latency, reach.nearest(start, continued(known, known_from, start, drift)),
-                known.front());
-  fit.path.insert(fit.path.end(), known.begin() + 1, known.end());
-  const std::vector<Point> tail = taut_path(
-      corridor, latency, known.back(), reach.nearest(end, continued(known, known_to, end, drift)));
-  fit.path.insert(fit.path.end(), tail.begin() + 1, tail.end());
+  const std::vector<Point> known = path_between(reach.middle(known_from), reach.middle(known_to));
+  const Point start =
+      reach.nearest(survey.start, continued(known, known_from, survey.start, survey.drift));
+  const Point end = reach.nearest(survey.end, continued(known, known_to, survey.end, survey.drift));
+  const std::vector<Point> tail = path_between(known.back(), end);
 
-  if (reach.narrowest() >= 0) {
-    // A wobble smaller than the latency contradicts no message. It shows as a corridor that is
-    // narrower over the whole run than it is anywhere in the short term.
-    const double wobble =
-        Reach(corridor, std::max(wander, generous_wander)).narrowest() - reach.narrowest();
-    fit.error =
-        reach.farthest_from(fit.path, std::min(first, known_from), std::max(last, known_to)) +
-        wobble;
+  PairFit fit{path_between(start, known.front()), std::nullopt};
+  fit.path.insert(fit.path.end(), known.begin() + 1, known.end());
+  fit.path.insert(fit.path.end(), tail.begin() + 1, tail.end());
+  if (latency >= 0) {
+    fit.play =
+        std::max(0.0, reach.farthest_from(fit.path, first, last) - symmetric_share * latency);
   }
   return fit;
+}
+
+std::optional<double> error_bound(Corridor corridor, const std::vector<Point>& path, double first,
+                                  double last) {
+  const Survey survey(std::move(corridor), first, last);
+  const Reach reach(survey.corridor, survey.wander);
+  if (reach.narrowest() < 0) return std::nullopt;
+  // A wobble smaller than the latency contradicts no message. It shows as a corridor that is
+  // narrower over the whole run than it is anywhere in the short term.
+  const Reach short_term(survey.corridor, std::max(survey.wander, generous_wander));
+  const auto [known_from, known_to] = reach.well_known_span();
+  return reach.farthest_from(path, std::min(first, known_from), std::max(last, known_to)) +
+         short_term.narrowest() - reach.narrowest();
 }
 
 }  // namespace tcmpi::clocks

@@ -1,3 +1,5 @@
+// The offset between two clocks, from a corridor that has both a ceiling and a floor. Errors hold
+// at least from `first` to `last`; docs/clocks.md says what they assume.
 #pragma once
 
 #include <optional>
@@ -8,12 +10,15 @@ namespace tcmpi::clocks {
 
 struct PairFit {
   std::vector<Point> path;
-  /// How far the truth can be from the path. None where the bounds contradict each other.
-  std::optional<double> error;
+  /// How much room the path has beyond the latency, which says how well it follows the drift.
+  /// None where the bounds contradict each other.
+  std::optional<double> play;
 };
 
-/// Fits the offset between two clocks to a corridor that has both a ceiling and a floor. The error
-/// holds at least from `first` to `last`; docs/clocks.md says what it assumes.
 PairFit fit_pair(Corridor corridor, double first, double last);
+
+/// How far the truth can be from `path`, wherever that came from.
+std::optional<double> error_bound(Corridor corridor, const std::vector<Point>& path, double first,
+                                  double last);
 
 }  // namespace tcmpi::clocks

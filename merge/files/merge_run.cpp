@@ -46,7 +46,6 @@ std::size_t ranks_in(const Timeline& timeline) {
 }
 
 Timeline build(const fs::path& run) {
-  recover_journals(run);
   const std::string inputs = fingerprint(store::list_run_files(run));
   Timeline timeline = assembly::assemble(load_run(run));
   timeline.info.inputs = inputs;
@@ -75,6 +74,7 @@ void save(const fs::path& run, Timeline& timeline) {
 }  // namespace
 
 Timeline merge_run(const fs::path& run) {
+  recover_journals(run);
   Timeline timeline = build(run);
   save(run, timeline);
   return timeline;
@@ -85,6 +85,7 @@ Timeline open_run(const fs::path& run_or_timeline) {
   if (!fs::is_directory(run_or_timeline, ignored)) return read_timeline(run_or_timeline);
   const fs::path& run = run_or_timeline;
   const fs::path path = run / store::timeline_name;
+  recover_journals(run);
   const store::RunFiles files = store::list_run_files(run);
   if (files.rank_files.empty() && files.journals.empty() && fs::exists(path)) {
     return read_timeline(path);

@@ -1,0 +1,35 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_subdirectory(programs)
+
+find_package(GTest REQUIRED)
+include(GoogleTest)
+add_executable(unit_tests
+  unit/analyses_test.cpp unit/clocks_test.cpp unit/containers_test.cpp unit/gpu_analyses_test.cpp
+  unit/matching_test.cpp unit/ring_test.cpp unit/roll_call_test.cpp unit/store_test.cpp
+  unit/synthetic_run.cpp unit/text_test.cpp ${PROJECT_SOURCE_DIR}/mpi_wrappers/roll_call.cpp)
+target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/mpi_wrappers)
+target_link_libraries(unit_tests PRIVATE tcmpi_analyses tcmpi_assembly tcmpi_reports tcmpi_ring
+                                         GTest::gtest_main Threads::Threads)
+if(TCMPI_HAS_CUPTI)
+  target_sources(unit_tests PRIVATE unit/cupti_activity_test.cpp)
+  target_link_libraries(unit_tests PRIVATE tcmpi_cupti_activity)
+endif()
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
+
+# The first python3 on PATH may lack h5py and pytest where the system's has them.
+execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/find-python ${Python3_EXECUTABLE}
+                OUTPUT_VARIABLE python OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(NOT python)
+  message(STATUS "tcmpi: the system tests need a python3 with h5py and pytest; see scripts/test")
+  set(python ${Python3_EXECUTABLE})
+endif()
+file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
+foreach(file ${system_tests})
+  get_filename_component(name ${file} NAME_WE)
+  add_test(NAME system.${name} COMMAND ${python} -B -m pytest -p no:cacheprovider -rs ${file})
+  # They measure time and use all cores, so nothing runs beside them.
+  set_tests_properties(system.${name} PROPERTIES RUN_SERIAL ON LABELS system
+                       ENVIRONMENT TCMPI_BUILD_DIR=${PROJECT_BINARY_DIR})
+endforeach()

@@ -1,0 +1,49 @@
+"""Reads tcmpi's files with the very code that docs/file-format.md gives its readers."""
+
+import re
+
+import h5py
+import numpy as np
+from harness import ROOT
+
+DOCUMENT = (ROOT / "docs" / "file-format.md").read_text()
+
+documented = {}
+exec(re.search(r"```python\n(.*?)```", DOCUMENT, re.DOTALL)[1], documented)
+read_table = documented["read_table"]
+read_strings = documented["read_strings"]
+to_nanoseconds = documented["to_nanoseconds"]
+
+
+class File:
+    """A whole file in memory: `file["kernel"]` is a list of rows, with strings looked up."""
+
+    def __init__(self, path):
+        self.tables = {}
+        with h5py.File(path) as file:
+            self.attributes = dict(file.attrs)
+            strings = read_strings(file)
+            for name in file:
+                if name.startswith(("string", "slab")):
+                    continue
+                columns = {key: values.tolist() for key, values in read_table(file, name).items()}
+                for key in columns:
+                    if file[name][key].attrs.get("unit") == b"string":
+                        columns[key] = [strings[index] for index in columns[key]]
+                self.tables[name] = [dict(zip(columns, row)) for row in zip(*columns.values())]
+
+    def __getitem__(self, name):
+        return self.tables.get(name, [])
+
+
+def timeline(run):
+    return File(run / "timeline.h5")
+
+
+def end(row):
+    return row["start"] + row["duration"]
+
+
+def rewrite(file, table, column, values):
+    dataset = file[table][column]
+    dataset[...] = np.diff(values, prepend=0) if "delta" in dataset.attrs else values

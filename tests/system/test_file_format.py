@@ -1,0 +1,98 @@
+"""h5py reads the files by the documentation alone, and earlier releases' files still open."""
+
+import json
+import re
+import shutil
+import sys
+
+import h5py
+import numpy as np
+import pytest
+from files import DOCUMENT, read_strings, read_table, to_nanoseconds
+from harness import FIXTURES, SOLVER, by_name, record, report, run
+
+RECORDED = FIXTURES / "format-1"
+
+
+@pytest.fixture(scope="module")
+def long_run(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("long")
+    record(directory, 2, SOLVER, "--cpu", "--size", 16, "--iterations", 20_000)
+    return directory
+
+
+def test_a_rank_file_gives_the_reports_figures(long_run):
+    calls = total = 0
+    for rank in (0, 1):
+        with h5py.File(long_run / f"rank-{rank}.h5") as file:
+            assert (file.attrs["format"], file.attrs["rank"]) == (b"tcmpi-rank", rank)
+            table = read_table(file, "mpi_call")
+            chosen = table["function"] == read_strings(file).index("MPI_Waitall")
+            start = to_nanoseconds(file, table["start"][chosen])
+            end = to_nanoseconds(file, (table["start"] + table["duration"])[chosen])
+            calls, total = calls + len(start), total + (end - start).sum()
+    expected = by_name(report(long_run)["mpi_calls"])["MPI_Waitall"]
+    assert calls == expected["calls"] == 40_000
+    assert total == pytest.approx(expected["total_ns"], abs=calls)
+
+
+def test_slabs_say_where_to_start_reading_and_what_is_open_there(long_run):
+    with h5py.File(long_run / "timeline.h5") as file:
+        slabs = read_table(file, "slab")["start"]
+        assert len(slabs) > 2
+        for name in ("mpi_call", "message", "collective_part"):
+            table, entries = read_table(file, name), read_table(file, f"slab_entry/{name}")
+            listed = read_table(file, f"slab_open/{name}").get("row", np.empty(0))
+            assert np.all(np.diff(table["start"]) >= 0)
+            assert np.array_equal(entries["first_row"], np.searchsorted(table["start"], slabs))
+            for time, rows in zip(slabs, np.split(listed, np.cumsum(entries["open_rows"]))):
+                is_open = (table["start"] < time) & (table["start"] + table["duration"] > time)
+                assert np.array_equal(rows, np.flatnonzero(is_open))
+
+
+def test_the_documented_example_runs(long_run, tmp_path):
+    (tmp_path / "run").symlink_to(long_run)
+    code = "\n".join(re.findall(r"```python\n(.*?)```", DOCUMENT, re.DOTALL))
+    output = run(sys.executable, "-c", code, cwd=tmp_path).stdout
+    assert "0 -> 1: 2880000 bytes" in output
+
+
+@pytest.mark.parametrize("name", ["gpu-workload", "hosts"])
+def test_every_table_column_and_attribute_is_documented(tmp_path, name):
+    directory = shutil.copytree(RECORDED / name, tmp_path / "run")
+    report(directory)
+    ranks, timeline = DOCUMENT.split("## The timeline")
+    for path, text in ((directory / "rank-0.h5", ranks), (directory / "timeline.h5", timeline)):
+        with h5py.File(path) as file:
+            for attribute in file.attrs:
+                assert f"`{attribute}`" in DOCUMENT
+            for table in set(file) - {"string", "string_bytes", "slab_entry", "slab_open"}:
+                section = re.search(rf"^\| `{table}` \|.*", text, re.MULTILINE)
+                assert section, table
+                for column in file[table]:
+                    assert f"`{column}`" in section[0], (table, column)
+
+
+def assert_contains(found, expected, path="report"):
+    """Later releases may add keys, and reword what is for people."""
+    if isinstance(expected, dict):
+        for key in expected.keys() - {"verdict", "warnings", "message", "why_empty"}:
+            assert_contains(found[key], expected[key], f"{path}.{key}")
+    elif isinstance(expected, list):
+        for row, expected_row in zip(found, expected, strict=True):
+            assert_contains(row, expected_row, path)
+    elif expected is not None:
+        assert found == pytest.approx(expected), path
+
+
+def test_a_timeline_of_format_1_still_gives_its_report():
+    expected = json.loads((RECORDED / "hosts-report.json").read_text())
+    assert_contains(report(RECORDED / "hosts-timeline.h5"), expected)
+
+
+def test_rank_files_and_journals_of_format_1_still_merge(tmp_path):
+    hosts = report(shutil.copytree(RECORDED / "hosts", tmp_path / "hosts"))
+    assert hosts["messages"] == {"matched": 3, "unmatched": 0, "backwards": 0}
+    assert abs(hosts["ranks"][1]["clock_offset_ns"] - 3600 * 10**9) < 2000
+    killed = report(shutil.copytree(RECORDED / "killed", tmp_path / "killed"))
+    assert by_name(killed["mpi_calls"])["MPI_Barrier"]["calls"] == 10

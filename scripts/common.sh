@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# What the scripts share. They work from the project's root, whatever the caller's directory.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+build=${TCMPI_BUILD_DIR:-build}
+
+# Installs those of the Debian or Ubuntu packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu, so these are taken to be installed: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Without root or sudo these cannot be installed; trying without: ${missing[*]}" >&2
+      return
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# shellcheck disable=SC2034 # the scripts use it
+build_packages=(g++ cmake ninja-build python3 libopenmpi-dev openmpi-bin libhdf5-dev zlib1g-dev
+  libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev)
+
+# Arguments go to CMake. A build directory that exists keeps its generator.
+configure() {
+  CMAKE_GENERATOR=Ninja cmake -B "$build" --log-level=WARNING "$@"
+}

@@ -48,8 +48,7 @@ void Call::add_to_fold() noexcept {
   static const Ticks longest = collector::ticks_in(longest_pause);
   static const Ticks shortest = collector::ticks_in(shortest_work);
   auto& folds = recorder_.slot().folds;
-  const Ticks pause = row_.start - recorder_.last_poll_end;
-  const bool continues = folds[0].calls != 0 && pause <= longest;
+  const bool continues = folds[0].calls != 0 && row_.start - recorder_.last_fold_end <= longest;
 
   auto* fold = std::find_if(folds.begin(), folds.end(), [&](const record::MpiPoll& open) {
     return open.calls == 0 || open.function == row_.function;
@@ -67,15 +66,19 @@ void Call::add_to_fold() noexcept {
              .site = row_.site,
              .function = row_.function,
              .thread = row_.thread};
-  } else if (fold_ == Fold::empty_poll && pause < shortest) {
-    fold->between += pause;
+  } else if (fold_ == Fold::empty_poll) {
+    // A loop with a time-out reads the clock between its polls, and is no busier for that.
+    const Ticks since_poll = row_.start - recorder_.last_poll_end;
+    const bool read_clock = recorder_.last_poll_end != recorder_.last_fold_end;
+    if (since_poll < (read_clock ? shortest + shortest : shortest)) fold->between += since_poll;
   }
   fold->duration = end - fold->start;
   fold->inside += duration;
   fold->shortest = std::min(fold->shortest, duration);
   fold->longest = std::max(fold->longest, duration);
   ++fold->calls;
-  recorder_.last_poll_end = end;
+  recorder_.last_fold_end = end;
+  if (fold_ == Fold::empty_poll) recorder_.last_poll_end = end;
 }
 
 void report_missing_library(const Function& function) noexcept {

@@ -75,6 +75,12 @@ class Call {
 
   void fold_as(Fold fold) { fold_ = fold; }
 
+  /// For a test: it is an empty poll unless it failed or a record names it. A test of a null
+  /// request succeeds at once, and loops over partly finished requests make millions of those.
+  void fold_if_uneventful() {
+    if (row_.id == 0 && row_.ending == record::CallEnd::returned) fold_ = Fold::empty_poll;
+  }
+
   /// Notes whether `result` is an error, and hands it on.
   int returned(int result) {
     if (result != MPI_SUCCESS) row_.ending = record::CallEnd::failed;

@@ -56,7 +56,7 @@ bool bind_open_mpi() {
 }  // namespace
 
 void* find_next_symbol(const char* name) noexcept {
-  const KeepErrno keep_errno;
+  const Unnoticed unnoticed;
   void* symbol = dlsym(RTLD_NEXT, name);
   if (symbol != nullptr) return symbol;
   try {
@@ -66,6 +66,17 @@ void* find_next_symbol(const char* name) noexcept {
   }
   dlerror();  // the failed look-ups are not the program's
   return symbol;
+}
+
+bool program_defines(const char* name) noexcept {
+  void* first = dlsym(RTLD_DEFAULT, name);
+  Dl_info place{};
+  void* entry = nullptr;
+  const bool differs = first != nullptr && first != dlsym(RTLD_NEXT, name);
+  dlerror();
+  // An executable that only takes a function's address has a stub for it, which is no definition.
+  return differs && dladdr1(first, &place, &entry, RTLD_DL_SYMENT) != 0 && entry != nullptr &&
+         static_cast<const ElfW(Sym)*>(entry)->st_shndx != SHN_UNDEF;
 }
 
 Abi identify_library() noexcept {

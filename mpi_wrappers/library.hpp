@@ -16,6 +16,9 @@ namespace tcmpi::mpi {
 /// The definition of `name` that the program would have used without tcmpi, or null.
 void* find_next_symbol(const char* name) noexcept;
 
+/// Whether the executable has its own `name`, whose calls then never reach the wrapper.
+bool program_defines(const char* name) noexcept;
+
 /// What the tool itself calls, below any other PMPI tool.
 // NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses): MPI's own names
 // clang-format off

@@ -13,6 +13,17 @@ namespace {
 
 RollCall roll_call() { return RollCall(environment(ring::variable::roll_call)); }
 
+/// Empty where every call of the program reaches the wrappers.
+std::string describe_bypass() {
+  for (const Function& function : all_functions()) {
+    if (program_defines(function.name())) {
+      return std::string("the program has its own ") + function.name() +
+             ", and calls of such functions are not recorded";
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
 void prepare_start() noexcept {
@@ -20,7 +31,7 @@ void prepare_start() noexcept {
   ThreadRecorder* recorder = collector::recorder();
   if (recorder == nullptr || library_is_ours()) return;
   collector::guarded(*recorder, [&] {
-    const KeepErrno keep_errno;
+    const Unnoticed unnoticed;
     const std::string reason = "the program's MPI is not Open MPI, so its calls are not recorded";
     recorder->note(record::Source::mpi, record::SourceState::unavailable, reason);
     if (job_place_from_environment().rank == 0) tell_user(reason);
@@ -28,7 +39,7 @@ void prepare_start() noexcept {
 }
 
 bool answer_roll_call(Call& call) noexcept {
-  const KeepErrno keep_errno;
+  const Unnoticed unnoticed;
   bool answered = false;
   collector::guarded(call.recorder(), [&] {
     answered = roll_call().answer(job_place_from_environment().rank, clock_identity());
@@ -37,7 +48,7 @@ bool answer_roll_call(Call& call) noexcept {
 }
 
 void record_start(Call& call, bool answered_roll_call) {
-  const KeepErrno keep_errno;
+  const Unnoticed unnoticed;
   int rank = 0;
   int size = 0;
   int threading = MPI_THREAD_MULTIPLE;
@@ -46,7 +57,7 @@ void record_start(Call& call, bool answered_roll_call) {
   pmpi.Query_thread(&threading);
   concurrent_threads = threading == MPI_THREAD_MULTIPLE;
 
-  call.recorder().note(record::Source::mpi, record::SourceState::recording);
+  call.recorder().note(record::Source::mpi, record::SourceState::recording, describe_bypass());
   add_world(call);
   collector::record_modules(call.recorder());
   collector::declare_rank(rank, size);

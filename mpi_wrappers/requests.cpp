@@ -99,7 +99,7 @@ void RequestBatch::freed(const MPI_Status* last_status) noexcept {
   });
 }
 
-void cancel(Call& /*call*/, MPI_Request request) {
+void note_cancel(MPI_Request request) {
   const StateAccess state;
   if (Pending* known = state->requests.find(request)) known->cancel_requested = true;
 }

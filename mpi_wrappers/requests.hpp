@@ -70,7 +70,14 @@ class RequestBatch {
 
 enum class Blocking : bool { no, yes };
 
-void cancel(Call& call, MPI_Request request);
+void note_cancel(MPI_Request request);
+
+/// Noted first, because another thread's wait for the request may return before this call does.
+template <class Run>
+int cancel(Call& call, Run run, const MPI_Request* request) {
+  if (request != nullptr) collector::guarded(call.recorder(), [&] { note_cancel(*request); });
+  return call.returned(run());
+}
 
 /// Whether a request that was cancelled has finished; `status` then tells if the cancel took.
 bool finished_after_cancel(const MPI_Request* request, MPI_Status& status) noexcept;
@@ -94,17 +101,15 @@ int complete_all(Call& call, Run run, int count, const MPI_Request* requests, co
                  MPI_Status*& statuses) {
   RequestBatch batch(call, count, requests, &statuses, count);
   const int result = call.returned(run());
-  if (result == MPI_SUCCESS && flag != nullptr && *flag == 0) {
-    call.fold_as(Fold::empty_poll);
-    return result;
-  }
-  for (int index = 0; index < batch.size(); ++index) {
+  const bool any_ended = result != MPI_SUCCESS || flag == nullptr || *flag != 0;
+  for (int index = 0; any_ended && index < batch.size(); ++index) {
     if (result == MPI_SUCCESS) {
       batch.completed(index, statuses[index]);
     } else {
       batch.completed_if_released(index, statuses[index]);
     }
   }
+  if (flag != nullptr) call.fold_if_uneventful();
   return result;
 }
 
@@ -118,9 +123,8 @@ int complete_any(Call& call, Run run, int count, const MPI_Request* requests, co
     batch.completed_if_released(*index, *status);
   } else if (*index != MPI_UNDEFINED) {
     batch.completed(*index, *status);
-  } else if (blocking == Blocking::no) {
-    call.fold_as(Fold::empty_poll);
   }
+  if (blocking == Blocking::no) call.fold_if_uneventful();
   return result;
 }
 
@@ -130,10 +134,10 @@ int complete_some(Call& call, Run run, int count, const MPI_Request* requests, c
   RequestBatch batch(call, count, requests, &statuses, count);
   const int result = call.returned(run());
   if (result != MPI_SUCCESS && result != MPI_ERR_IN_STATUS) return result;
-  if (*done <= 0 && blocking == Blocking::no) call.fold_as(Fold::empty_poll);
   for (int position = 0; position < std::min(*done, batch.size()); ++position) {
     batch.completed(indices[position], statuses[position]);
   }
+  if (blocking == Blocking::no) call.fold_if_uneventful();
   return result;
 }
 

@@ -1,6 +1,5 @@
 #include "files/run_loader.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,7 +7,6 @@
 #include <csignal>
 #include <map>
 
-#include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "clocks/tick_map.hpp"
@@ -27,12 +25,6 @@ struct Found {
   fs::path path;
   Recording recording;
 };
-
-UniqueFd open_journal(const fs::path& path) {
-  UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  if (!file) throw os_error("cannot read " + path.string());
-  return file;
-}
 
 bool writer_is_dead(const fs::path& journal, const RankInfo& info) {
   if (info.host == host_name()) {
@@ -59,8 +51,7 @@ void check(const fs::path& path, const Recording& recording) {
 
 Recording read_any(const fs::path& path) {
   if (store::rank_in_name(path)) return store::read_rank_file(path);
-  const UniqueFd file = open_journal(path);
-  return store::read_journal(store::JournalReader(file, path));
+  return store::read_journal(store::JournalReader(path));
 }
 
 /// The run that the directory was made for if it has files here, or else the one that has most.
@@ -77,8 +68,9 @@ std::string choose_run_id(const fs::path& run, const std::vector<Found>& found) 
 
 void name_missing_ranks(const fs::path& directory, assembly::Run& run) {
   std::int64_t size = 0;
-  for (const Recording& recording : run.recordings)
+  for (const Recording& recording : run.recordings) {
     size = std::max(size, recording.info.world_size);
+  }
   std::vector<int> missing;
   auto next = run.recordings.begin();
   for (int rank = 0; rank < size; ++rank) {
@@ -101,12 +93,12 @@ void name_missing_ranks(const fs::path& directory, assembly::Run& run) {
 void recover_journals(const fs::path& run) {
   for (const fs::path& path : store::list_run_files(run).journals) {
     try {
-      const UniqueFd file = open_journal(path);
-      const store::JournalReader journal(file, path);
+      const store::JournalReader journal(path);
       const RankInfo& info = journal.info();
       const fs::path target = store::rank_file_path(run, static_cast<Rank>(info.rank));
       // One that never started MPI may be a helper, which must not take the rank's file.
-      if (info.mpi_thread == 0 || fs::exists(target) || !writer_is_dead(path, info)) continue;
+      if (info.mpi_thread == 0 || !writer_is_dead(path, info)) continue;
+      if (fs::exists(target) && !fs::is_empty(target)) continue;  // an empty one was only reserved
       store::write_rank_file(target, info, journal);
       fs::remove(path);
     } catch (const std::exception&) {
@@ -153,9 +145,10 @@ assembly::Run load_run(const fs::path& directory) {
     }
   }
   name_missing_ranks(directory, run);
-  for (const fs::path& extra : files.extra_runs) {
-    run.remarks.push_back("further processes were recorded; see `tcmpi report " +
-                          shell_word(extra.string()) + "`");
+  if (!files.extra_runs.empty()) {
+    run.remarks.push_back(fmt::format("further processes went into {}; see `tcmpi report {}`",
+                                      counted(files.extra_runs.size(), "extra run"),
+                                      shell_word(files.extra_runs.front().string())));
   }
   return run;
 }

@@ -1,9 +1,13 @@
 #include "base/posix.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 
 #include <array>
 #include <climits>
+#include <memory>
+
+#include "base/text.hpp"
 
 namespace tcmpi {
 
@@ -26,6 +30,16 @@ std::string host_name() {
   std::array<char, HOST_NAME_MAX + 1> name{};
   gethostname(name.data(), name.size() - 1);
   return name.data();
+}
+
+std::vector<int> open_descriptors() {
+  std::vector<int> descriptors;
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir("/proc/self/fd"), closedir);
+  while (const dirent* entry = listing ? readdir(listing.get()) : nullptr) {
+    const auto number = parse_integer(entry->d_name);
+    if (number && *number != dirfd(listing.get())) descriptors.push_back(static_cast<int>(*number));
+  }
+  return descriptors;
 }
 
 }  // namespace tcmpi

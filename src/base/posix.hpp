@@ -1,11 +1,13 @@
 #pragma once
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace tcmpi {
 
@@ -30,16 +32,21 @@ class UniqueFd {
   int fd_ = -1;
 };
 
-/// Hides the tool's system calls from the program's errno.
-class KeepErrno {
+/// Hides the tool's system calls from the program: they change no errno, and are no point at
+/// which a thread is cancelled.
+class Unnoticed {
  public:
-  KeepErrno() = default;
-  KeepErrno(const KeepErrno&) = delete;
-  KeepErrno& operator=(const KeepErrno&) = delete;
-  ~KeepErrno() { errno = saved_; }
+  Unnoticed() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_); }
+  Unnoticed(const Unnoticed&) = delete;
+  Unnoticed& operator=(const Unnoticed&) = delete;
+  ~Unnoticed() {
+    pthread_setcancelstate(cancel_state_, nullptr);
+    errno = errno_;
+  }
 
  private:
-  int saved_ = errno;
+  int errno_ = errno;
+  int cancel_state_ = PTHREAD_CANCEL_ENABLE;
 };
 
 /// The variable's value, or "" where it is unset.
@@ -55,5 +62,7 @@ std::string read_small_file(const std::string& path);
 std::string read_link(const std::string& path);
 
 std::string host_name();
+
+std::vector<int> open_descriptors();
 
 }  // namespace tcmpi

@@ -35,10 +35,15 @@ void fill_closed_standard_streams() {
 }
 
 /// The other end of a pipe must notice when the program closes its own.
-void let_go_of_input_and_output() {
+void let_go_of(const std::vector<int>& inherited) {
   const UniqueFd nothing(open("/dev/null", O_RDWR | O_CLOEXEC));
   dup2(nothing.get(), STDIN_FILENO);
   dup2(nothing.get(), STDOUT_FILENO);
+  // MPICH's launcher kills the job when this one closes, so it stays until the files are written.
+  const auto launcher_socket = parse_integer(environment("PMI_FD"));
+  for (const int descriptor : inherited) {
+    if (descriptor > STDERR_FILENO && descriptor != launcher_socket) close(descriptor);
+  }
 }
 
 std::string allowed_cpus() {
@@ -175,6 +180,7 @@ void give_other_ranks_time(const RunDirectory& run) {
 void record_program(const Options& options,
                     const std::function<void(const FinishedRun&)>& when_all_written) {
   fill_closed_standard_streams();
+  const std::vector<int> inherited = open_descriptors();
   require_runnable(options.command.front());
   const std::filesystem::path collectors = find_collectors();
   const JobPlace place = job_place_from_environment();
@@ -192,7 +198,8 @@ void record_program(const Options& options,
     run.abandon();
     throw;
   }
-  let_go_of_input_and_output();
+  relay.start_witness();
+  let_go_of(inherited);
 
   const int status = parent->watch(program, relay);
   relay.stop();

@@ -53,6 +53,7 @@ void RecordedProcess::finish(int wait_status) {
   }
   if (ring_) close_ring();
   write_info();
+  journal_.rest();
 }
 
 void RecordedProcess::close_ring() {
@@ -62,6 +63,7 @@ void RecordedProcess::close_ring() {
   write(reader_->unfinished(last.ticks));
   write_anchor(last);
   write_info();
+  journal_.rest();
   reader_.reset();
   ring_.reset();
 }

@@ -20,7 +20,7 @@ class RecordedProcess {
                   RankInfo info, TickSource ticks, record::Anchor launched);
 
   [[nodiscard]] const RankInfo& info() const { return info_; }
-  [[nodiscard]] const store::JournalWriter& journal() const { return journal_; }
+  [[nodiscard]] const std::filesystem::path& journal() const { return journal_.path(); }
   [[nodiscard]] bool started_mpi() const { return info_.mpi_thread != 0; }
   [[nodiscard]] bool finished_mpi() const { return finished_mpi_; }
 

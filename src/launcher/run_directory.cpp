@@ -5,12 +5,14 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <csignal>
 #include <random>
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/posix.hpp"
+#include "base/text.hpp"
 #include "store/run_files.hpp"
 
 namespace tcmpi::launcher {
@@ -34,7 +36,10 @@ std::string make_run_id(const JobPlace& place) {
 }
 
 fs::path default_name(const std::string& program, const JobPlace& place, const std::string& id) {
-  std::string name = "tcmpi-" + fs::path(program).filename().string().substr(0, 64);
+  // The ranks of a job with several programs must still agree.
+  const bool several = parse_integer(environment("OMPI_NUM_APP_CTX")) > 1;
+  std::string name =
+      "tcmpi-" + (several ? "mpmd" : fs::path(program).filename().string().substr(0, 64));
   if (!place.label.empty()) name.append("-").append(place.label);
   std::replace_if(
       name.begin(), name.end(),
@@ -43,19 +48,29 @@ fs::path default_name(const std::string& program, const JobPlace& place, const s
   return name + "-" + id.substr(0, 6);
 }
 
-void remove_run(const fs::path& run) {
-  const store::RunFiles files = store::list_run_files(run);
+void remove_files(const store::RunFiles& files) {
   for (const auto* list :
        {&files.rank_files, &files.journals, &files.timelines, &files.unfinished}) {
     for (const fs::path& file : *list) fs::remove(file);
   }
+}
+
+void remove_run(const fs::path& run) {
+  const store::RunFiles files = store::list_run_files(run);
+  remove_files(files);
   for (const fs::path& extra : files.extra_runs) {
     if (!fs::is_directory(fs::symlink_status(extra))) continue;
-    remove_run(extra);
+    remove_files(store::list_run_files(extra));
     rmdir(extra.c_str());  // it stays if the user has put something there
   }
   fs::remove_all(run / active_name);
   fs::remove_all(run / roll_call_name);
+}
+
+bool asked_to_stop() {
+  sigset_t pending;
+  sigpending(&pending);
+  return sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1;
 }
 
 class DirectoryLock {
@@ -113,6 +128,7 @@ void RunDirectory::claim(bool force) const {
       if (!is_ours()) take_over(force);
       return;
     }
+    if (asked_to_stop()) throw Error("stopped while waiting for " + (path_ / lock_name).string());
     if (read_clock() > deadline) {
       throw Error(fmt::format("{} is locked; if no job is starting there, remove {}",
                               path_.string(), (path_ / lock_name).string()));

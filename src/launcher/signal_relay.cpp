@@ -6,10 +6,8 @@
 #include <sys/wait.h>
 
 #include <array>
-#include <filesystem>
 
 #include "base/error.hpp"
-#include "base/text.hpp"
 
 namespace tcmpi::launcher {
 namespace {
@@ -27,22 +25,12 @@ sigset_t relayed_signals() {
   return set;
 }
 
-/// Whoever waits for the job's pipes to close must not wait for the witness.
-void close_all_but(int kept) {
-  std::vector<int> open;
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
-    open.push_back(
-        static_cast<int>(parse_integer(entry.path().filename().native()).value_or(kept)));
-  }
-  for (const int descriptor : open) {
-    if (descriptor != kept) close(descriptor);
-  }
-}
-
 [[noreturn]] void be_witness(int socket) {
   prctl(PR_SET_NAME, "signal-witness");  // so that `pkill tcmpi` counts as meant for tcmpi alone
-  close_all_but(socket);
+  for (const int descriptor : open_descriptors()) {
+    if (descriptor != socket)
+      close(descriptor);  // nobody must wait for the witness to close a pipe
+  }
   for (int number = 0; recv(socket, &number, sizeof number, 0) == sizeof number;) {
     sigset_t asked;
     sigemptyset(&asked);
@@ -63,7 +51,6 @@ SignalRelay::SignalRelay() {
   sigaction(SIGCHLD, &keep_status, &inherited_.on_child);
   signals_ = UniqueFd(signalfd(-1, &relayed, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!signals_) throw os_error("cannot watch for signals");
-  start_witness();
 }
 
 void SignalRelay::start_witness() {
@@ -92,7 +79,11 @@ void SignalRelay::relay_to(pid_t program) {
     const bool from_own_write = static_cast<pid_t>(signal.ssi_pid) == getpid();
     if (number == SIGCHLD || from_own_write) continue;
     const bool sent_to_group = witness_got(number);
-    if (!sent_to_group || getpgid(program) != getpgrp()) kill(program, number);
+    if (static_cast<pid_t>(signal.ssi_pid) == program) {  // meant for what tcmpi stands in front of
+      if (!sent_to_group) kill(getppid(), number);
+    } else if (!sent_to_group || getpgid(program) != getpgrp()) {
+      kill(program, number);
+    }
   }
 }
 

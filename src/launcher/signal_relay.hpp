@@ -20,13 +20,15 @@ class SignalRelay {
   /// Readable when a signal has come, the program's end included.
   [[nodiscard]] int descriptor() const { return signals_.get(); }
 
+  /// Only once the program exists, as it has no copy of a signal that came before.
+  void start_witness();
+
   void relay_to(pid_t program);
 
   /// Ends the witness.
   void stop();
 
  private:
-  void start_witness();
   bool witness_got(int number);
 
   InheritedSignals inherited_{};

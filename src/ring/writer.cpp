@@ -31,7 +31,7 @@ void Writer::append_text(StringId id, std::string_view text) noexcept {
 }
 
 bool Writer::move_to_free_block(std::size_t size) noexcept {
-  const KeepErrno keep_errno;
+  const Unnoticed unnoticed;
   seal();
   // A thread that has waited in vain does not wait again until the parent is back.
   const bool dropping = gap_.lost > 0;
@@ -85,6 +85,7 @@ bool Writer::wait_for_block() noexcept {
 
 void Writer::seal() noexcept {
   if (header_ == nullptr) return;
+  const Unnoticed unnoticed;
   const std::uint32_t sealed = producer_.ring->sealed_blocks.fetch_add(1) + 1;
   header_->state.store(BlockState::sealed, std::memory_order_release);
   header_ = nullptr;

@@ -116,7 +116,7 @@ bool read_at(const UniqueFd& file, off_t offset, std::size_t size, std::string& 
 
 JournalWriter::JournalWriter(std::filesystem::path path)
     : path_(std::move(path)),
-      file_(open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)),
+      file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)),
       buffer_(signature) {
   if (!file_) throw os_error("cannot write " + path_.string());
 }
@@ -146,6 +146,7 @@ void JournalWriter::append(const RankInfo& info) {
 }
 
 void JournalWriter::write_out() {
+  if (!file_) file_ = UniqueFd(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
   for (std::size_t done = 0; done < buffer_.size();) {
     const ssize_t written = pwrite(file_.get(), &buffer_[done], buffer_.size() - done,
                                    size_ + static_cast<off_t>(done));
@@ -162,18 +163,19 @@ void JournalWriter::write_out() {
   buffer_.clear();
 }
 
-JournalReader::JournalReader(const UniqueFd& file, const std::string& name)
-    : file_(file), name_(name), strings_(1) {
+JournalReader::JournalReader(const std::filesystem::path& path)
+    : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)), name_(path), strings_(1) {
+  if (!file_) throw os_error("cannot read " + name_);
   std::string block;
-  if (!read_at(file, 0, signature.size(), block) || block != signature) {
-    throw Error(name + " is not a journal that this tcmpi reads");
+  if (!read_at(file_, 0, signature.size(), block) || block != signature) {
+    throw Error(name_ + " is not a journal that this tcmpi reads");
   }
   BlockHeader header{};
   for (auto offset = static_cast<off_t>(signature.size());
-       read_at(file, offset, sizeof header, block); offset += static_cast<off_t>(block.size())) {
+       read_at(file_, offset, sizeof header, block); offset += static_cast<off_t>(block.size())) {
     std::memcpy(&header, block.data(), sizeof header);
     if (header.size > largest_block || header.rows > header.size ||
-        !read_at(file, offset, sizeof header + header.size, block) ||
+        !read_at(file_, offset, sizeof header + header.size, block) ||
         checksum_of(block) != header.checksum) {
       break;
     }
@@ -193,7 +195,7 @@ JournalReader::JournalReader(const UniqueFd& file, const std::string& name)
       row_counts_[header.kind] += header.rows;
     }
   }
-  if (info_.run_id.empty()) throw Error(name + " ends before it says whose it is");
+  if (info_.run_id.empty()) throw Error(name_ + " ends before it says whose it is");
 }
 
 void JournalReader::read_rows(std::size_t kind,

@@ -17,12 +17,14 @@ class JournalWriter {
   explicit JournalWriter(std::filesystem::path path);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  [[nodiscard]] const UniqueFd& file() const { return file_; }
 
   void append(const record::Batch& batch);
 
   /// The last one in a journal holds.
   void append(const RankInfo& info);
+
+  /// Gives up the descriptor until the next append, since a script may run thousands of programs.
+  void rest() { file_ = {}; }
 
  private:
   void write_out();
@@ -36,8 +38,8 @@ class JournalWriter {
 /// Reads a journal up to its first block that is not whole.
 class JournalReader {
  public:
-  /// `name` is for messages. Throws where the file is not a journal of this version.
-  JournalReader(const UniqueFd& file, const std::string& name);
+  /// Throws where the file is not a journal of this version.
+  explicit JournalReader(const std::filesystem::path& path);
 
   [[nodiscard]] const RankInfo& info() const { return info_; }
   [[nodiscard]] const Strings& strings() const { return strings_; }
@@ -54,7 +56,7 @@ class JournalReader {
     std::uint32_t rows;
   };
 
-  const UniqueFd& file_;
+  UniqueFd file_;
   std::string name_;
   RankInfo info_;
   Strings strings_;

@@ -8,6 +8,9 @@ add_library(other_pmpi_tool MODULE other_pmpi_tool.cpp)
 target_link_libraries(mpi_plugin PRIVATE MPI::MPI_CXX)
 target_link_libraries(other_pmpi_tool PRIVATE MPI::MPI_CXX)
 
+add_executable(with_own_wrapper exchange.cpp other_pmpi_tool.cpp)
+target_link_libraries(with_own_wrapper PRIVATE MPI::MPI_CXX Threads::Threads)
+
 add_library(foreign_mpi SHARED foreign_mpi.cpp)
 add_executable(uses_foreign_mpi uses_foreign_mpi.cpp)
 target_link_libraries(uses_foreign_mpi PRIVATE foreign_mpi)

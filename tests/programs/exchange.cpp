@@ -226,6 +226,8 @@ void polls() {
   int flag = 0;
   for (int poll = 0; poll < 500'000; ++poll) {
     MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
+    MPI_Request finished = MPI_REQUEST_NULL;
+    MPI_Testall(1, &finished, &flag, MPI_STATUSES_IGNORE);
     MPI_Iprobe(1 - rank, 1, world, &flag, MPI_STATUS_IGNORE);
   }
   MPI_Barrier(world);

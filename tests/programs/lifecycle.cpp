@@ -1,4 +1,5 @@
 // MPI programs that end badly or treat their process roughly.
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -58,6 +59,21 @@ void flood() {
   }
 }
 
+/// The thread's only point of cancellation comes after the ring has had to wake its reader.
+void threads() {
+  pthread_t thread{};
+  const auto work = [](void* /*unused*/) -> void* {
+    pthread_cancel(pthread_self());
+    for (int call = 0; call < 300'000; ++call) MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    pthread_testcancel();
+    return nullptr;
+  };
+  void* result = nullptr;
+  pthread_create(&thread, nullptr, work, nullptr);
+  pthread_join(thread, &result);
+  require(result == PTHREAD_CANCELED);  // NOLINT(performance-no-int-to-ptr)
+}
+
 void flood_on_cue() {
   std::puts("ready");
   std::fflush(stdout);
@@ -77,5 +93,6 @@ int main(int argc, char** argv) {
                        {"hang", hang},
                        {"fork_and_move", fork_and_move},
                        {"flood", flood},
+                       {"threads", threads},
                        {"flood_on_cue", flood_on_cue}});
 }

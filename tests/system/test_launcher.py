@@ -254,3 +254,58 @@ def test_a_disk_that_fills_up_does_not_fail_the_job(tmp_path):
     result = record(tmp_path, 0, program("lifecycle"), "flood", preexec_fn=limit_files)
     assert "File too large; events are being dropped" in result.stderr
     assert report(tmp_path)["run"]["dropped_events"] > 0
+
+
+def test_recording_is_no_point_of_cancellation(tmp_path):
+    record(tmp_path, 0, program("lifecycle"), "threads")
+    assert calls(report(tmp_path))["MPI_Comm_rank"] == 300_001
+
+
+def test_tasks_that_are_worlds_of_their_own_do_not_overwrite_each_other(tmp_path):
+    alone = 'sleep 0.5; unset $(env | grep -oE "^(OMPI|PMIX)_\\w+"); exec "$@"'
+    record(tmp_path, 2, "sh", "-c", alone, "sh", *SMALL)
+    assert "extra-1" in warnings(report(tmp_path))
+    assert calls(report(tmp_path / "extra-1"))["MPI_Waitall"] == 5
+
+
+def test_the_programs_of_one_job_share_a_default_directory(tmp_path):
+    run(*mpirun(1), TCMPI, *SMALL, ":", "-n", 1, TCMPI, "env", *SMALL, cwd=tmp_path)
+    (directory,) = tmp_path.iterdir()
+    assert report(directory)["run"]["complete"]
+
+
+def test_a_signal_stops_the_wait_for_a_locked_directory(tmp_path):
+    (tmp_path / ".lock").mkdir()
+    process = start(TCMPI, "-o", tmp_path, "echo", "started", start_new_session=True)
+    time.sleep(0.5)
+    os.killpg(process.pid, signal.SIGTERM)
+    result = finish(process, None)
+    assert (result.stdout, result.returncode != 0) == ("", True)
+
+
+def test_a_signal_to_the_programs_parent_goes_on_up(tmp_path):
+    inner = "kill -USR1 $PPID; sleep 0.5; echo alive"
+    outer = 'trap "echo caught" USR1; "$@"'
+    output = run("sh", "-c", outer, "sh", TCMPI, "-o", tmp_path, "sh", "-c", inner).stdout
+    assert output == "alive\ncaught\n"
+
+
+def test_a_pipe_closes_when_the_program_closes_it(tmp_path):
+    reader, writer = os.pipe()
+    shell = ["bash", "-c", f"exec {writer}>&- >&-; read"]
+    process = start(TCMPI, "-o", tmp_path, *shell, pass_fds=[writer])
+    os.close(writer)
+    with open(reader) as pipe:
+        assert pipe.read() == process.stdout.read() == ""
+    finish(process, stdin="\n")
+
+
+def test_a_long_script_does_not_use_up_the_descriptors(tmp_path):
+    helper = f"{program('uses_foreign_mpi')} 2>/dev/null"
+    loop = f'for i in $(seq 60); do {helper}; done; "$@"'
+
+    def limit_descriptors():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (48, 48))
+
+    record(tmp_path, 0, "sh", "-c", loop, "sh", *SMALL, preexec_fn=limit_descriptors)
+    assert calls(report(tmp_path))["MPI_Waitall"] == 5

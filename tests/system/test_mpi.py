@@ -213,3 +213,10 @@ def test_a_foreign_mpi_runs_unharmed_and_is_reported_as_unmeasured(tmp_path):
     assert result["mpi_calls"] is None
     assert result["ranks"][0]["useful_ns"] is None
     assert not result["run"]["complete"]
+
+
+def test_a_wrapper_inside_the_program_is_named_and_no_useful_time_is_claimed(tmp_path):
+    record(tmp_path, 0, program("with_own_wrapper"), "barrier")
+    result = report(tmp_path)
+    assert "the program has its own MPI_Barrier" in warnings(result)
+    assert result["ranks"][0]["useful_ns"] is None

@@ -61,7 +61,7 @@ TEST(RankFiles, KeepEveryValueOnTheWayThroughTheJournal) {
   store::JournalWriter journal(directory.path / "journal");
   write_journal(journal, recording, 7000);
   store::write_rank_file(directory.path / "rank.h5", recording.info,
-                         store::JournalReader(journal.file(), "journal"));
+                         store::JournalReader(journal.path()));
   expect_same(store::read_rank_file(directory.path / "rank.h5"), recording);
 }
 
@@ -74,8 +74,8 @@ TEST(Journals, CutAnywhereGiveAPrefixOrAnError) {
   for (auto size = static_cast<off_t>(fs::file_size(journal.path())); size >= 0; size -= 13) {
     fs::resize_file(journal.path(), size);
     try {
-      const auto calls = store::read_journal(store::JournalReader(journal.file(), "journal"))
-                             .rows<record::MpiCall>();
+      const auto calls =
+          store::read_journal(store::JournalReader(journal.path())).rows<record::MpiCall>();
       ASSERT_TRUE(
           std::equal(calls.begin(), calls.end(), recording.rows<record::MpiCall>().begin()));
       lengths.insert(calls.size());

@@ -34,6 +34,7 @@ int collect_segments(dl_phdr_info* object, std::size_t /*size*/, void* found) no
 }  // namespace
 
 void record_modules(ThreadRecorder& recorder) noexcept {
+  const Unnoticed unnoticed;
   guarded(recorder, [&] {
     std::vector<Segment> segments;
     dl_iterate_phdr(collect_segments, &segments);

@@ -34,7 +34,7 @@ __thread ThreadRecorder* this_thread = nullptr;
 ThreadRecorder* attach_thread() noexcept {
   Session* open = session();
   if (open == nullptr) return nullptr;
-  const KeepErrno keep_errno;
+  const Unnoticed unnoticed;
   static const pthread_key_t on_thread_exit = [] {
     pthread_key_t key{};
     pthread_key_create(&key, detach_thread);

@@ -42,6 +42,7 @@ class ThreadRecorder {
   void close_folds() noexcept;
 
   std::uint8_t mpi_depth = 0;  ///< MPI calls that this thread is inside
+  Ticks last_fold_end{};       ///< of the last empty poll or clock reading
   Ticks last_poll_end{};
 
  private:

@@ -31,7 +31,7 @@ void detach_child() {
 }
 
 Session* open_session() noexcept {
-  const KeepErrno keep_errno;
+  const Unnoticed unnoticed;
   try {
     const std::string mailbox = environment(ring::variable::mailbox);
     if (mailbox.empty()) return nullptr;

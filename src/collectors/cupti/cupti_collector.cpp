@@ -86,7 +86,7 @@ void CUPTIAPI give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t*
 
 void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
                           std::size_t /*size*/, std::size_t filled) {
-  const KeepErrno keep_errno;
+  const Unnoticed unnoticed;
   ThreadRecorder* recorder = active->process == getpid() ? collector::recorder() : nullptr;
   if (recorder != nullptr) {
     collector::guarded(*recorder, [&] { record_buffer(*recorder, buffer, filled); });
@@ -176,7 +176,7 @@ void start_recording() {
 // NOLINTNEXTLINE(readability-identifier-naming): the driver looks for this name
 extern "C" int InitializeInjection() {
   using namespace tcmpi;
-  const KeepErrno keep_errno;
+  const Unnoticed unnoticed;
   collector::record_after_fork();
   collector::ThreadRecorder* recorder = collector::recorder();
   if (recorder == nullptr || cupti::active != nullptr) return 1;

@@ -20,8 +20,9 @@ ActivityTable::ActivityTable(const Scope& scope, record::SourceState timeline::P
 
 void ActivityTable::add(const std::string& name, const Activity& activity,
                         std::vector<tables::Value> extra) {
-  if (activity.calls > 0)
+  if (activity.calls > 0) {
     rows_.push_back({name.empty() ? "(unnamed)" : name, &activity, std::move(extra)});
+  }
 }
 
 tables::Table ActivityTable::finish(const std::string& name, const std::string& title,

@@ -50,9 +50,12 @@ Table traffic_table(const Scope& scope, const std::vector<Lane>& lanes) {
   std::map<std::pair<Rank, Rank>, Volume> pairs;
   for (const Message& message : scope.rows<Message>()) {
     if (!counts(scope, message) || message.sender < 0 || message.receiver < 0) continue;
-    // The sender's count stands. The receiver's serves only where the sender has no file.
-    if (message.state == MessageState::only_received && processes[message.sender].present())
+    // One side's count stands, so that an unmatched message is not counted twice.
+    const bool by_receiver =
+        !processes[message.sender].mpi_is_whole() && processes[message.receiver].mpi_is_whole();
+    if (message.state == (by_receiver ? MessageState::only_sent : MessageState::only_received)) {
       continue;
+    }
     Volume& volume = pairs[{message.sender, message.receiver}];
     ++volume.messages;
     volume.bytes += message.bytes;
@@ -82,6 +85,7 @@ Table traffic_table(const Scope& scope, const std::vector<Lane>& lanes) {
                {"to_host", ""},
                {"from_gpu", ""},
                {"to_gpu", ""}}};
+  table.weight = "bytes";
   for (const auto& [ends, volume] : pairs) {
     table.add({"mpi", "p2p", ends.first, ends.second, volume.messages, volume.bytes,
                host_of(ends.first), host_of(ends.second), gpus[ends.first], gpus[ends.second]});

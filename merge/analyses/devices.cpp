@@ -72,9 +72,13 @@ void add_devices(const Analysis& analysis, tables::Report& report) {
       nccl.add(lane->nccl);
     }
     const Overlap overlap = measure_overlap(lanes);
-    devices.add({row, ranks, tables::ratio((compute | nccl).length(), elapsed), overlap.all,
-                 overlap.mpi, overlap.copies, overlap.nccl, overlap.exposed, compute.length(), uuid,
+    const bool whole = are_whole(lanes);
+    devices.add({row, ranks,
+                 whole ? tables::ratio((compute | nccl).length(), elapsed) : std::nullopt,
+                 overlap.all, overlap.mpi, overlap.copies, overlap.nccl, overlap.exposed,
+                 whole ? tables::Value(compute.length()) : tables::Unavailable{}, uuid,
                  text_if_known(scope, device.host), text_if_known(scope, device.name)});
+    if (!whole) continue;
     const std::vector<Nanos> times = stream_concurrency(lanes, scope.window());
     for (std::size_t busy = 0; busy < times.size(); ++busy) {
       concurrency.add({row, uuid, busy, times[busy], tables::ratio(times[busy], elapsed)});

@@ -30,6 +30,7 @@ std::optional<Efficiency> gpu_tree(const std::vector<std::vector<const Lane*>>& 
   std::vector<Load> loads;
   Nanos longest_active = 0;
   for (const auto& lanes : units) {
+    if (!are_whole(lanes)) continue;
     TimeSet compute;
     TimeSet active;
     for (const Lane* lane : lanes) {
@@ -86,13 +87,14 @@ void add_efficiency(const Analysis& analysis, tables::Report& report) {
 
   Table gpu = tree_table("efficiency.gpu", "GPU efficiency", trees.gpu, true);
   analysis.scope.explain_gpu_table(gpu, "compute kernels");
-  const bool shared =
-      trees.gpu && trees.device && trees.gpu->loads.size() != trees.device->loads.size();
-  Table device = tree_table("efficiency.device", shared ? "GPU efficiency, by whole device" : "",
-                            trees.device, true);
+
+  Table device =
+      tree_table("efficiency.device", trees.share_gpus() ? "GPU efficiency, by whole device" : "",
+                 trees.device, true);
   device.columns.back().title.clear();
   analysis.scope.explain_gpu_table(device, "compute kernels");
   Table host = tree_table("efficiency.host", "Host efficiency", trees.host, false);
+  host.measured = trees.host.has_value();
   if (!trees.host) host.why_empty = "no rank's useful time is known";
   report.tables.insert(report.tables.end(), {leading, gpu, device, host});
 }

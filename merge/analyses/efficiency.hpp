@@ -27,6 +27,9 @@ struct Efficiencies {
   std::optional<Efficiency> gpu;     ///< each rank's share of a GPU is a unit
   std::optional<Efficiency> device;  ///< each GPU is a unit, whichever ranks use it
 
+  [[nodiscard]] bool share_gpus() const {
+    return gpu && device && gpu->loads.size() > device->loads.size();
+  }
   [[nodiscard]] const std::optional<Efficiency>& leading() const { return gpu ? gpu : host; }
 };
 

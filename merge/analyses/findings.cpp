@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <set>
 
 #include "analyses/analysis.hpp"
 #include "base/text.hpp"
@@ -15,6 +16,7 @@ using tables::format_time;
 // A straggler needs a balance this poor, and evening it out must gain this much of the run.
 constexpr double good_balance = 0.92;
 constexpr double worthwhile_gain = 0.01;
+constexpr double near_perfect_balance = 0.98;
 // Ranks this close to the slowest, as a share of its lead over the mean, are named with it.
 constexpr double as_good_as_slowest = 0.9;
 
@@ -24,8 +26,9 @@ struct Finding {
   std::string message;
 };
 
+/// `condition` is what the gain depends on, if anything.
 std::optional<Finding> find_straggler(const std::optional<Efficiency>& tree, const char* work,
-                                      Nanos elapsed) {
+                                      const char* condition, Nanos elapsed) {
   if (!tree) return std::nullopt;
   const auto longest = static_cast<double>(tree->loads.front().busy);
   const double gain = longest - tree->mean;
@@ -43,16 +46,26 @@ std::optional<Finding> find_straggler(const std::optional<Efficiency>& tree, con
   who.front() = 'R';
   return Finding{ranks, std::llround(gain),
                  fmt::format("{} the job back, with {} of {} against a mean of {}. An even load "
-                             "would save up to {} ({} of the run).",
+                             "would save up to {} ({} of the run){}.",
                              who, format_time(longest), work, format_time(tree->mean),
-                             format_time(gain), format_share(share))};
+                             format_time(gain), format_share(share), condition)};
+}
+
+std::size_t ranks_in(const Efficiency& tree) {
+  std::set<Rank> ranks;
+  for (const Load& load : tree.loads) ranks.insert(load.rank);
+  return ranks.size();
 }
 
 std::vector<Finding> find_all(const Analysis& analysis) {
   const Nanos elapsed = analysis.scope.window().length();
+  const Efficiencies& trees = analysis.efficiencies;
+  const bool several_gpus_each = trees.gpu && ranks_in(*trees.gpu) < trees.gpu->loads.size();
   std::vector<Finding> findings;
-  for (const auto& finding : {find_straggler(analysis.efficiencies.gpu, "kernels", elapsed),
-                              find_straggler(analysis.efficiencies.host, "host work", elapsed)}) {
+  for (const auto& finding :
+       {find_straggler(trees.gpu, several_gpus_each ? "kernels on one GPU" : "kernels",
+                       trees.share_gpus() ? ", given a GPU for each rank" : "", elapsed),
+        find_straggler(trees.host, "host work", "", elapsed)}) {
     if (finding) findings.push_back(*finding);
   }
   std::stable_sort(findings.begin(), findings.end(),
@@ -64,11 +77,23 @@ std::vector<Finding> find_all(const Analysis& analysis) {
 std::string describe_balance(const Efficiency& tree) {
   if (tree.loads.size() == 1) return "There is only one rank to judge.";
   const std::string balance = format_share(tree.load_balance);
-  if (tree.load_balance >= good_balance) {
-    return "No rank holds the job back: the load balance is " + balance + ".";
+  if (tree.load_balance >= near_perfect_balance) {
+    return "The load is even (balance " + balance + ").";
   }
-  return fmt::format("Rank {} has the most work (load balance {}), but too little of it to matter.",
-                     tree.loads.front().rank, balance);
+  const double gain = static_cast<double>(tree.loads.front().busy) - tree.mean;
+  return fmt::format(
+      "Rank {} has the most work (balance {}), but an even load would save at most {}.",
+      tree.loads.front().rank, balance, format_time(gain));
+}
+
+std::string judge(const Analysis& analysis, const Efficiency& tree) {
+  if (const auto findings = find_all(analysis); !findings.empty()) return findings.front().message;
+  const auto busiest = static_cast<double>(tree.loads.front().busy) /
+                       static_cast<double>(analysis.scope.window().length());
+  return fmt::format("{} {} {} for {} of the run.", describe_balance(tree),
+                     tree.loads.size() == 1 ? "It" : "The busiest rank",
+                     analysis.efficiencies.gpu ? "has a kernel running" : "does its own work",
+                     format_share(busiest));
 }
 
 }  // namespace
@@ -86,15 +111,12 @@ void add_findings(const Analysis& analysis, tables::Report& report) {
 }
 
 std::string verdict(const Analysis& analysis) {
-  if (const auto findings = find_all(analysis); !findings.empty()) return findings.front().message;
   const auto& tree = analysis.efficiencies.leading();
   if (!tree) return "Too little was recorded to say what holds the job back.";
-  const auto busiest = static_cast<double>(tree->loads.front().busy) /
-                       static_cast<double>(analysis.scope.window().length());
-  return fmt::format("{} {} {} for {} of the run.", describe_balance(*tree),
-                     tree->loads.size() == 1 ? "It" : "The busiest rank",
-                     analysis.efficiencies.gpu ? "has a kernel running" : "does its own work",
-                     format_share(busiest));
+  const std::size_t judged = ranks_in(*tree);
+  const std::size_t all = analysis.scope.rows<timeline::Process>().size();
+  return (judged < all ? fmt::format("Only {} of {} ranks are judged. ", judged, all) : "") +
+         judge(analysis, *tree);
 }
 
 }  // namespace tcmpi::analyses

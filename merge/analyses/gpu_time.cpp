@@ -1,6 +1,7 @@
 #include "analyses/gpu_time.hpp"
 
 #include <functional>
+#include <set>
 
 namespace tcmpi::analyses {
 namespace {
@@ -48,12 +49,22 @@ std::vector<Lane> measure_gpu_time(const Scope& scope) {
   for (const timeline::Copy& copy : scope.rows<timeline::Copy>()) {
     add(copy, copy.kind == record::CopyKind::memset ? &Lane::memsets : &Lane::copies);
   }
-  if (lanes.empty()) return {};
+  if (scope.rows<timeline::Kernel>().empty() && lanes.empty()) return {};
+  std::set<Rank> working;
+  for (const auto& lane : lanes) working.insert(lane.first.first);
+  for (const timeline::Stream& stream : scope.rows<timeline::Stream>()) {
+    if (scope.has_rank(stream.rank) && stream.device != no_row && !working.contains(stream.rank)) {
+      lanes.try_emplace({stream.rank, stream.device});
+    }
+  }
 
   const std::vector<TimeSet> mpi = mpi_in_flight(scope);
   std::vector<Lane> list;
   for (auto& [key, lane] : lanes) {
     std::tie(lane.rank, lane.device) = key;
+    const timeline::Process& process = scope.rows<timeline::Process>()[lane.rank];
+    lane.whole = process.cuda_is_whole();
+    lane.mpi_known = scope.knows_all_mpi_of(process);
     lane.mpi = mpi[lane.rank];
     list.push_back(std::move(lane));
   }
@@ -66,9 +77,14 @@ std::map<RowId, std::vector<const Lane*>> by_device(const std::vector<Lane>& lan
   return devices;
 }
 
+bool are_whole(const std::vector<const Lane*>& lanes) {
+  return std::all_of(lanes.begin(), lanes.end(), std::mem_fn(&Lane::whole));
+}
+
 Overlap measure_overlap(const std::vector<const Lane*>& lanes) {
   Overlap overlap;
-  const auto hidden_share = [&](auto communication_of, Nanos* exposed = nullptr) {
+  if (!are_whole(lanes)) return overlap;
+  const auto hidden_share = [&](auto communication_of, std::optional<Nanos>* exposed = nullptr) {
     Nanos hidden = 0;
     Nanos total = 0;
     for (const Lane* lane : lanes) {
@@ -79,9 +95,10 @@ Overlap measure_overlap(const std::vector<const Lane*>& lanes) {
     if (exposed != nullptr) *exposed = total - hidden;
     return tables::ratio(hidden, total);
   };
-  overlap.mpi = hidden_share(&Lane::mpi);
   overlap.copies = hidden_share(&Lane::copies);
   overlap.nccl = hidden_share(&Lane::nccl);
+  if (!std::all_of(lanes.begin(), lanes.end(), std::mem_fn(&Lane::mpi_known))) return overlap;
+  overlap.mpi = hidden_share(&Lane::mpi);
   overlap.all = hidden_share([](const Lane& lane) { return lane.mpi | lane.copies | lane.nccl; },
                              &overlap.exposed);
   return overlap;

@@ -10,6 +10,8 @@ namespace tcmpi::analyses {
 struct Lane {
   Rank rank = no_rank;
   timeline::RowId device = timeline::no_row;
+  bool whole = true;  ///< no GPU record of the rank is missing
+  bool mpi_known = true;
   TimeSet compute;  ///< kernels other than NCCL's
   TimeSet nccl;
   TimeSet copies;
@@ -20,10 +22,13 @@ struct Lane {
   [[nodiscard]] TimeSet active() const { return compute | nccl | copies | memsets; }
 };
 
-/// A lane for each rank in the scope and each GPU that it gave work to, sorted by rank.
+/// A lane for each rank in the scope and each GPU that it gave work to, sorted by rank. A rank that
+/// gave none while others did has an empty lane on each GPU that it opened.
 std::vector<Lane> measure_gpu_time(const Scope& scope);
 
 std::map<timeline::RowId, std::vector<const Lane*>> by_device(const std::vector<Lane>& lanes);
+
+bool are_whole(const std::vector<const Lane*>& lanes);
 
 /// How much of the lanes' communication lies behind their own compute kernels.
 struct Overlap {
@@ -31,7 +36,7 @@ struct Overlap {
   std::optional<double> mpi;
   std::optional<double> copies;
   std::optional<double> nccl;
-  Nanos exposed = 0;
+  std::optional<Nanos> exposed;
 };
 Overlap measure_overlap(const std::vector<const Lane*>& lanes);
 

@@ -16,27 +16,19 @@ struct Busy {
   double polling = 0;
 };
 
-/// Reading the clock waits for nobody, and programs do it in the midst of their work.
-std::vector<bool> find_clock_functions(const Strings& strings) {
-  std::vector<bool> is_clock;
-  for (const std::string& text : strings)
-    is_clock.push_back(text == "MPI_Wtime" || text == "MPI_Wtick");
-  return is_clock;
-}
-
 std::vector<Busy> collect(const Scope& scope) {
   const auto& processes = scope.rows<Process>();
   std::vector<Busy> ranks(processes.size());
   for (const Process& process : processes) {
-    if (process.present())
+    if (process.present()) {
       ranks[process.rank].alive = scope.window().within({process.first, process.last});
+    }
   }
-  const std::vector<bool> is_clock = find_clock_functions(scope.timeline().strings);
   const auto on_main_thread = [&](const auto& row) {
     return row.thread == processes[row.rank].main_thread;
   };
   const auto is_mpi_time = [&](const auto& row) {
-    return on_main_thread(row) && !(row.function < is_clock.size() && is_clock[row.function]);
+    return on_main_thread(row) && !timeline::reads_clock(scope.timeline().text(row.function));
   };
   const auto add = [&](TimeSet Busy::*set, const auto& row) {
     (ranks[row.rank].*set).add(interval_of(row).within(ranks[row.rank].alive));
@@ -67,9 +59,12 @@ std::vector<HostTime> measure_host_time(const Scope& scope) {
   const std::vector<Busy> ranks = collect(scope);
   std::vector<HostTime> times(ranks.size());
   for (const Process& process : processes) {
-    // After a loss, time that was spent in MPI would pass for useful.
-    if (!process.present() || !scope.has_rank(process.rank) || process.host_events_lost > 0)
+    const bool cut_short =
+        process.ending == timeline::Ending::unknown && process.last < scope.window().end;
+    if (!process.present() || !scope.has_rank(process.rank) || process.host_events_lost > 0 ||
+        cut_short) {
       continue;
+    }
     const Busy& busy = ranks[process.rank];
     const TimeSet stalls_or_mpi = busy.stalls | busy.mpi;
     const Nanos in_calls = (stalls_or_mpi | busy.cuda).length();
@@ -78,14 +73,15 @@ std::vector<HostTime> measure_host_time(const Scope& scope) {
 
     HostTime& time = times[process.rank];
     time.stalled = busy.stalls.length();
-    if (timeline::was_recorded(process.mpi))
-      time.mpi = stalls_or_mpi.length() - *time.stalled + polling;
-    if (timeline::was_recorded(process.cuda)) time.cuda_blocked = in_calls - stalls_or_mpi.length();
-    // With several ranks and no MPI in sight, the waiting for each other is not in sight either.
-    const bool lone_process =
-        processes.size() == 1 && process.mpi == SourceState::unused &&
-        (timeline::was_recorded(process.cuda) || timeline::was_recorded(process.nvtx));
-    if (time.mpi || lone_process) time.useful = busy.alive.length() - in_calls - polling;
+    if (process.mpi_is_whole()) time.mpi = stalls_or_mpi.length() - *time.stalled + polling;
+    if (process.cuda_is_whole()) time.cuda_blocked = in_calls - stalls_or_mpi.length();
+    // Any waiting that went unrecorded would pass for useful.
+    const bool saw_something =
+        time.mpi || time.cuda_blocked || timeline::was_recorded(process.nvtx);
+    if (saw_something && scope.knows_all_mpi_of(process) &&
+        (time.cuda_blocked || process.cuda == SourceState::unused)) {
+      time.useful = busy.alive.length() - in_calls - polling;
+    }
   }
   return times;
 }

@@ -34,8 +34,9 @@ ByName outermost_calls(const Scope& scope) {
 Table call_table(const Scope& scope, const ByName& functions, record::SourceState Process::*source,
                  const char* name, const char* title) {
   ActivityTable table(scope, source);
-  for (const auto& [function, activity] : functions)
+  for (const auto& [function, activity] : functions) {
     table.add(scope.timeline().text(function), activity);
+  }
   return table.finish(name, title);
 }
 

@@ -79,16 +79,19 @@ void add_ranges(const Analysis& analysis, tables::Report& report) {
   for (const auto& [key, ranges] : by_name) {
     Nanos host = 0;
     bool saw_cuda = false;
+    bool lost_cuda = false;
     for (const auto& [thread, time] : ranges.time) {
       host += time.length();
-      saw_cuda |= timeline::was_recorded(scope.rows<timeline::Process>()[thread.first].cuda);
+      const timeline::Process& process = scope.rows<timeline::Process>()[thread.first];
+      (process.cuda_is_whole() ? saw_cuda : lost_cuda) |=
+          process.cuda != record::SourceState::unused;
     }
-    table.add(
-        {timeline.text(key.first), timeline.text(key.second), ranges.calls, host,
-         saw_cuda ? tables::Value(kernel_time(scope, ranges, launches)) : tables::Unavailable{}});
+    table.add({timeline.text(key.first), timeline.text(key.second), ranges.calls, host,
+               saw_cuda && !lost_cuda ? tables::Value(kernel_time(scope, ranges, launches))
+                                      : tables::Unavailable{}});
   }
   table.sort_descending("host_ns");
-  if (table.rows.empty()) table.why_empty = "the program marked none";
+  scope.explain_range_table(table);
   report.tables.push_back(table);
 }
 

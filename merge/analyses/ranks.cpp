@@ -47,6 +47,7 @@ void add_ranks(const Analysis& analysis, tables::Report& report) {
                                   {"clock_error_ns", if_clocks("+/-"), Unit::nanos},
                                   {"clock_drift_ppm", if_clocks("drift ppm")},
                                   {"ending", scope.timeline().info.complete != 0 ? "" : "ending"}}};
+  table.weight = analysis.efficiencies.gpu ? "kernel_ns" : "useful_ns";
   auto lane = analysis.lanes.begin();
   for (const timeline::Process& process : processes) {
     if (!scope.has_rank(process.rank)) continue;
@@ -59,7 +60,7 @@ void add_ranks(const Analysis& analysis, tables::Report& report) {
       copies.add(lane->copies);
     }
     const auto on_gpu = [&](const TimeSet& time) {
-      return timeline::was_recorded(process.cuda) ? Value(time.length()) : Unavailable{};
+      return process.cuda_is_whole() ? Value(time.length()) : Unavailable{};
     };
     const HostTime& host = analysis.hosts[process.rank];
     const bool aligned = process.clock_error != timeline::unknown_time;

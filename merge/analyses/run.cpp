@@ -51,12 +51,14 @@ void add_run(const Analysis& analysis, tables::Report& report) {
                        {"violations_after_alignment", ""},
                        {"shifted_gpu_events", ""},
                        {"warnings", ""}}};
-  table.add({verdict(analysis), info.command, info.run_id, info.launcher,
-             scope.rows<Process>().size(), present, info.complete != 0, scope.window().length(),
-             scope.window().start, scope.window().end,
-             count_rows<MpiCall, MpiPoll, CudaCall, Kernel, Copy, Range>(scope), dropped,
-             info.violations_before_alignment, info.violations_after_alignment,
-             count_shifted<Kernel>(scope) + count_shifted<Copy>(scope), warnings});
+  table.add(
+      {verdict(analysis), info.command, info.run_id, info.launcher, scope.rows<Process>().size(),
+       present, info.complete != 0,
+       scope.window().end > 0 ? tables::Value(scope.window().length()) : tables::Unavailable{},
+       scope.window().start, scope.window().end,
+       count_rows<MpiCall, MpiPoll, CudaCall, Kernel, Copy, Range>(scope), dropped,
+       info.violations_before_alignment, info.violations_after_alignment,
+       count_shifted<Kernel>(scope) + count_shifted<Copy>(scope), warnings});
   report.tables.push_back(table);
 }
 

@@ -24,22 +24,27 @@ Nanos last_event_end(const timeline::Timeline& timeline) {
 /// From the last end of MPI_Init to the last start of MPI_Finalize, as far as there are such.
 Interval default_window(const timeline::Timeline& timeline, Nanos last_event) {
   Interval window{0, unknown_time};
-  bool all_finalized = true;
+  Nanos known_until = INT64_MAX;
   for (const Process& process : timeline.rows<Process>()) {
     if (process.init_end == unknown_time) continue;
     window.start = std::max(window.start, process.init_end);
-    window.end = std::max(window.end, process.finalize_start);
-    all_finalized = all_finalized && process.finalize_start != unknown_time;
+    const bool finalized = process.finalize_start != unknown_time;
+    window.end = std::max(window.end, finalized ? process.finalize_start : process.last);
+    if (!finalized && process.ending == timeline::Ending::unknown) {
+      known_until = std::min(known_until, process.last);
+    }
   }
-  if (window.end == unknown_time || !all_finalized) window.end = last_event;
-  window.end = std::max(window.end, window.start);
+  if (window.end == unknown_time) window.end = last_event;
+  window.end = std::max(std::min(window.end, known_until), window.start);
   return window;
 }
 
 }  // namespace
 
 Scope::Scope(const timeline::Timeline& timeline, const Selection& selection)
-    : timeline_(timeline), selected_(rows<Process>().size(), selection.ranks.empty()) {
+    : timeline_(timeline),
+      selected_(rows<Process>().size(), selection.ranks.empty()),
+      narrowed_(selection.from || selection.to || !selection.ranks.empty()) {
   for (const int rank : selection.ranks) {
     if (rank >= std::ssize(selected_)) {
       throw Error(
@@ -55,7 +60,7 @@ Scope::Scope(const timeline::Timeline& timeline, const Selection& selection)
 
   const Interval usual = window_;
   window_ = {selection.from.value_or(usual.start),
-             std::min(selection.to.value_or(usual.end), last_event)};
+             std::min(selection.to.value_or(usual.end), std::max(usual.end, last_event))};
   counted_ = window_;
   if (window_.length() == 0) {
     throw Error(fmt::format("--from and --to leave no time; the program's work lies from {} to {}",
@@ -65,30 +70,49 @@ Scope::Scope(const timeline::Timeline& timeline, const Selection& selection)
   }
 }
 
-void Scope::explain(tables::Table& table, const std::string& what, State state, Detail detail,
-                    const char* unused) const {
+void Scope::explain(tables::Table& table, const std::string& what,
+                    record::SourceState Process::*source, const char* unused,
+                    const std::function<std::string(const Process&)>& blind_spot) const {
   if (!table.rows.empty()) return;
   table.why_empty = unused;
   for (const Process& process : rows<Process>()) {
     if (!has_rank(process.rank)) continue;
-    if (timeline::was_recorded(process.*state)) {
-      table.why_empty = "no " + what + " were recorded";
-    } else if (process.*state == record::SourceState::unavailable) {
-      table.why_empty = timeline_.text(process.*detail);
+    const std::string unseen = process.present()
+                                   ? blind_spot(process)
+                                   : fmt::format("rank {} has no usable file", process.rank);
+    if (!unseen.empty()) {
+      table.why_empty = unseen;
       table.measured = false;
       return;
+    }
+    if (timeline::was_recorded(process.*source)) {
+      table.why_empty = "no " + what + (narrowed_ ? " lie in this selection" : " were recorded");
     }
   }
 }
 
 void Scope::explain_gpu_table(tables::Table& table, const std::string& what) const {
-  explain(table, what, &Process::cuda, &Process::cuda_detail,
-          "no rank started CUDA: there is no GPU here, or the program does not use it");
+  explain(table, what, &Process::cuda,
+          "no rank started CUDA: there is no GPU here, or the program does not use it",
+          [&](const Process& process) -> std::string {
+            if (process.cuda == record::SourceState::unused || process.cuda_is_whole()) return "";
+            if (process.cuda_detail != 0) return timeline_.text(process.cuda_detail);
+            return fmt::format("some GPU records of rank {} are missing", process.rank);
+          });
 }
 
 void Scope::explain_mpi_table(tables::Table& table, const std::string& what) const {
-  explain(table, what, &Process::mpi, &Process::mpi_detail,
-          "no rank was seen to start MPI through its C interface");
+  explain(table, what, &Process::mpi, "the program was not seen to start MPI",
+          [&](const Process& process) -> std::string {
+            if (knows_all_mpi_of(process)) return "";
+            if (process.mpi_detail != 0) return timeline_.text(process.mpi_detail);
+            return fmt::format("MPI calls of rank {} were not recorded", process.rank);
+          });
+}
+
+void Scope::explain_range_table(tables::Table& table) const {
+  explain(table, "ranges", &Process::nvtx, "the program does not use NVTX",
+          [](const Process&) { return ""; });
 }
 
 double share_within(const timeline::MpiPoll& fold, Interval interval) {

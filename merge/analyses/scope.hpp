@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "analyses/intervals.hpp"
@@ -51,20 +52,28 @@ class Scope {
     return interval_of(row).within(counted_);
   }
 
+  /// With several ranks, one that shows no MPI most likely uses it where no wrapper sees.
+  [[nodiscard]] bool knows_all_mpi_of(const timeline::Process& process) const {
+    return process.mpi_is_whole() ||
+           (process.mpi == record::SourceState::unused && selected_.size() == 1);
+  }
+
   /// Says why a table of GPU work is empty, where it is.
   void explain_gpu_table(tables::Table& table, const std::string& what) const;
   void explain_mpi_table(tables::Table& table, const std::string& what) const;
+  void explain_range_table(tables::Table& table) const;
 
  private:
-  using State = record::SourceState timeline::Process::*;
-  using Detail = StringId timeline::Process::*;
-  void explain(tables::Table& table, const std::string& what, State state, Detail detail,
-               const char* unused) const;
+  /// `blind_spot(process)` says what was not recorded there, or nothing.
+  void explain(tables::Table& table, const std::string& what,
+               record::SourceState timeline::Process::*source, const char* unused,
+               const std::function<std::string(const timeline::Process&)>& blind_spot) const;
 
   const timeline::Timeline& timeline_;
   std::vector<bool> selected_;
   Interval window_{};
   Interval counted_{};
+  bool narrowed_;
 };
 
 /// The share of a fold's calls that fall into `interval`, taking them to be evenly spread.

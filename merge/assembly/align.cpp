@@ -31,8 +31,9 @@ std::vector<clocks::Clock> find_clocks(const std::vector<Source>& sources, Timel
   for (const Source& source : sources) {
     Process& process = timeline.rows<Process>()[source.rank()];
     const auto [entry, is_new] = numbers.try_emplace(source.info().clock_id, found.size());
-    if (is_new)
+    if (is_new) {
       found.push_back({work_start(process), work_end(process), source.ticks().wall_offset()});
+    }
     process.clock = entry->second;
     clocks::Clock& clock = found[process.clock];
     clock.first = std::min(clock.first, work_start(process));

@@ -25,12 +25,14 @@ void import_process(Source& source, Process& process, Timeline& timeline) {
   if (info.mpi_thread != 0) process.mpi = record::SourceState::recording;
   for (const record::SourceChange& change : source.rows<record::SourceChange>()) {
     // States only advance, and threads may have delivered them out of order.
-    if (change.source == record::Source::mpi && change.state >= process.mpi) {
-      process.mpi = change.state;
-      process.mpi_detail = source.string(change.detail);
-    } else if (change.source == record::Source::cuda && change.state >= process.cuda) {
-      process.cuda = change.state;
-      process.cuda_detail = source.string(change.detail);
+    const auto advance = [&](record::SourceState& state, StringId& detail) {
+      state = std::max(state, change.state);
+      if (change.detail != 0) detail = source.string(change.detail);
+    };
+    if (change.source == record::Source::mpi) {
+      advance(process.mpi, process.mpi_detail);
+    } else if (change.source == record::Source::cuda) {
+      advance(process.cuda, process.cuda_detail);
     } else if (change.source == record::Source::nvtx) {
       process.nvtx = change.state;
     }
@@ -66,10 +68,25 @@ void import_mpi_calls(Source& source, Process& process, Timeline& timeline) {
   }
 }
 
+/// A journal does not hold the call that a killed process was in, so nothing is known of the time
+/// after the last call that it does hold.
+void end_at_last_known_call(const Source& source, Process& process) {
+  if (process.ending != timeline::Ending::unknown || process.init_end == timeline::unknown_time) {
+    return;
+  }
+  Nanos last = process.init_end;
+  for (const record::MpiCall& call : source.rows<record::MpiCall>()) {
+    if (call.thread != process.main_thread) continue;
+    last = std::max(last, source.ticks()(call.start + call.duration));
+  }
+  process.last = last;
+}
+
 void import_ranges(Source& source, const Process& process, Timeline& timeline) {
   std::unordered_map<std::uint64_t, Ticks> ends;
-  for (const record::RangeEnd& end : source.rows<record::RangeEnd>())
+  for (const record::RangeEnd& end : source.rows<record::RangeEnd>()) {
     ends.emplace(end.id, end.time);
+  }
   for (const record::RangeBegin& begin : source.rows<record::RangeBegin>()) {
     timeline::Range range{.start = source.ticks()(begin.time),
                           .rank = source.rank(),
@@ -95,6 +112,7 @@ void import_host(Source& source, Timeline& timeline) {
   import_process(source, process, timeline);
   import_mpi_calls(source, process, timeline);
   import_ranges(source, process, timeline);
+  end_at_last_known_call(source, process);
   for (const record::Gap& gap : source.rows<record::Gap>()) {
     timeline.add(source.timed(
         gap, timeline::Gap{.lost = gap.lost, .thread = gap.thread, .cause = gap.cause}));

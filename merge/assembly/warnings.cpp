@@ -54,8 +54,8 @@ void check_ending(const Process& process, const std::string& open_call, Statemen
   if (process.ending == Ending::signalled) {
     problems.add(fmt::format("killed by signal {}{}", process.exit_code, open_call), rank);
   } else if (process.ending == Ending::unknown) {
-    problems.add("the recording stops before the program's end, and may lack its last moments",
-                 rank);
+    problems.add(
+        "the recording stops before the program's end; a call that it hung in is not known", rank);
   } else if (process.mpi == SourceState::recording && process.host_events_lost == 0) {
     problems.add(fmt::format("ended{} without finishing MPI_Finalize, with exit status {}",
                              open_call, process.exit_code),
@@ -74,21 +74,55 @@ void check_sources(const Process& process, const Timeline& timeline, Statements&
   if (process.gpu_events_lost > 0) {
     problems.add("CUPTI dropped records, or GPU work was still running at the end", rank);
   }
-  if (process.mpi == SourceState::unavailable) {
+  if (process.mpi_detail != 0) {
     problems.add(timeline.text(process.mpi_detail), rank);
   } else if (process.mpi == SourceState::unused &&
              (timeline.rows<Process>().size() > 1 || process.cuda == SourceState::unused)) {
     remarks.add("no MPI_Init was seen; Fortran and statically linked MPI are not recorded", rank);
   }
   if (process.cuda == SourceState::unavailable) {
-    problems.add("GPU work is not recorded, and waiting for it counts as useful: " +
-                     timeline.text(process.cuda_detail),
-                 rank);
+    problems.add("GPU work is not recorded: " + timeline.text(process.cuda_detail), rank);
   } else if (process.cuda == SourceState::recording) {
     problems.add("the last GPU records are missing, as no exit handler ran", rank);
   }
   if (process.clock_error == timeline::unknown_time) {
     remarks.add("messages do not fix the clock, so times may be off against other ranks'", rank);
+  }
+}
+
+/// Useful time is the main thread's time outside MPI, which some ways of waiting inflate.
+void check_hidden_waits(const Timeline& timeline, Statements& remarks) {
+  constexpr Nanos notable_part = 10;
+  const auto& processes = timeline.rows<Process>();
+  std::vector<Nanos> on_other_threads(processes.size());
+  std::vector<Nanos> between_polls(processes.size());
+  std::vector<Nanos> polled_until(processes.size());
+  for (const timeline::MpiCall& call : timeline.rows<timeline::MpiCall>()) {
+    if (call.thread != processes[call.rank].main_thread) {
+      on_other_threads[call.rank] += call.duration;
+    }
+  }
+  for (const timeline::MpiPoll& fold : timeline.rows<timeline::MpiPoll>()) {
+    if (timeline::reads_clock(timeline.text(fold.function))) continue;
+    if (fold.thread != processes[fold.rank].main_thread) {
+      on_other_threads[fold.rank] += fold.inside;
+      continue;
+    }
+    Nanos& until = polled_until[fold.rank];  // the folds of different functions interleave
+    between_polls[fold.rank] +=
+        std::max(until, end_of(fold)) - std::max(until, fold.start) - fold.inside - fold.between;
+    until = std::max(until, end_of(fold));
+  }
+  for (const Process& process : processes) {
+    if (process.init_end == timeline::unknown_time) continue;
+    const Nanos notable = (process.last - process.init_end) / notable_part;
+    if (on_other_threads[process.rank] > notable) {
+      remarks.add("much MPI time is on other threads, and waiting for those counts as useful",
+                  process.rank);
+    }
+    if (between_polls[process.rank] > notable) {
+      remarks.add("much time lies between empty polls, and counts as useful", process.rank);
+    }
   }
 }
 
@@ -142,7 +176,7 @@ void warn_of_communication(Timeline& timeline) {
       std::count_if(collectives.begin(), collectives.end(), [](const auto& collective) {
         return collective.state == timeline::CollectiveState::mismatched;
       });
-  if (unmatched > 0) timeline.warn(counted(unmatched, "message") + " could not be matched");
+  if (unmatched > 0) timeline.warn(fmt::format("sends and receives left unmatched: {}", unmatched));
   if (backwards > 0) {
     timeline.warn(counted(backwards, "message") + " seemed to arrive before being sent");
   }
@@ -162,7 +196,11 @@ void add_warnings(const Run& run, Timeline& timeline) {
     if (!process.present()) continue;
     check_ending(process, open[process.rank], problems, remarks);
     check_sources(process, timeline, problems, remarks);
+    if (process.cuda == SourceState::unused && !timeline.rows<timeline::Kernel>().empty()) {
+      remarks.add("no GPU is used, so the GPU efficiency is that of the other ranks", process.rank);
+    }
   }
+  check_hidden_waits(timeline, remarks);
   timeline.info.complete =
       run.problems.empty() && problems.empty() && run.recordings.size() == processes.size() ? 1 : 0;
 

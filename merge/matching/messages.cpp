@@ -19,7 +19,7 @@ struct Channel {
   Rank receiver;
   std::int32_t tag;
 
-  auto operator<=>(const Channel&) const = default;
+  auto operator<=>(const Channel&) const = default;  // NOLINT(modernize-use-nullptr): it has none
 };
 
 /// A send or a receive.

@@ -13,7 +13,7 @@ constexpr std::size_t screen_width = 80;
 constexpr std::size_t most_verdict_lines = 4;
 constexpr std::size_t most_warning_lines = 5;
 constexpr std::size_t hot_spots = 3;
-constexpr std::size_t name_width = 34;
+constexpr std::size_t name_width = 33;
 
 std::string cell(const Table& table, std::size_t row, const std::string& key) {
   return format_value(table.at(row, key), table.columns[table.position_of(key)].unit);
@@ -55,10 +55,10 @@ Lines hot_spot_lines(const tables::Report& report) {
     std::size_t shown = 0;
     for (std::size_t row = 0; row < table.rows.size() && shown < hot_spots; ++row) {
       if (lies_outside_the_work(table.get<std::string>(row, "name"))) continue;
-      if (shown++ == 0) rows.push_back({table.title, "time", "total", "calls", "imbalance"});
+      if (shown++ == 0) rows.push_back({table.title, "total", "calls", "imbalance", "slowest"});
       rows.push_back({"  " + shortened(cell(table, row, "name"), name_width),
-                      cell(table, row, "share"), cell(table, row, "total_ns"),
-                      cell(table, row, "calls"), cell(table, row, "imbalance")});
+                      cell(table, row, "total_ns"), cell(table, row, "calls"),
+                      cell(table, row, "imbalance"), cell(table, row, "slowest_rank")});
     }
   }
   return aligned(rows, {true, false, false, false, false});

@@ -47,9 +47,10 @@ std::vector<std::size_t> shown_columns(const Table& table) {
   return shown;
 }
 
-Lines list_lines(const Table& table, std::size_t most_rows) {
+Lines list_lines(Table table, std::size_t most_rows) {
   const std::size_t count =
       most_rows == 0 ? table.rows.size() : std::min(most_rows, table.rows.size());
+  if (count < table.rows.size() && !table.weight.empty()) table.sort_descending(table.weight);
   std::vector<Lines> rows(count + 1);
   std::vector<bool> flush_left;
   for (const std::size_t column : shown_columns(table)) {
@@ -64,15 +65,12 @@ Lines list_lines(const Table& table, std::size_t most_rows) {
   return lines;
 }
 
-Lines matrix_lines(Table table, std::size_t most_rows) {
+Lines matrix_lines(const Table& table, std::size_t most_rows) {
   std::map<std::int64_t, std::size_t> places;
   for (std::size_t row = 0; row < table.rows.size(); ++row) {
     for (const char* end : {"from", "to"}) places[table.get<std::int64_t>(row, end)] = 0;
   }
-  if (places.size() > most_ranks_in_grid) {
-    table.sort_descending("bytes");
-    return list_lines(table, most_rows);
-  }
+  if (places.size() > most_ranks_in_grid) return list_lines(table, most_rows);
   std::vector<Lines> grid(places.size() + 1, Lines(places.size() + 1, "."));
   grid[0][0] = "from \\ to";
   std::size_t next = 0;

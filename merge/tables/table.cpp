@@ -13,9 +13,11 @@ void Table::add(std::vector<Value> row) {
 
 void Table::sort_descending(const std::string& key) {
   const std::size_t column = position_of(key);
-  std::stable_sort(rows.begin(), rows.end(), [&](const auto& a, const auto& b) {
-    return std::get<std::int64_t>(a[column].content) > std::get<std::int64_t>(b[column].content);
-  });
+  const auto weight_of = [&](const std::vector<Value>& row) {
+    return row[column].is_available() ? std::get<std::int64_t>(row[column].content) : INT64_MAX;
+  };
+  std::stable_sort(rows.begin(), rows.end(),
+                   [&](const auto& a, const auto& b) { return weight_of(a) > weight_of(b); });
 }
 
 std::size_t Table::position_of(const std::string& key) const {

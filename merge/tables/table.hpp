@@ -58,13 +58,15 @@ struct Table {
   std::vector<Column> columns{};
   std::vector<std::vector<Value>> rows{};
   std::string why_empty{};
+  /// The column that says which rows to show first where there is no room for all, if any does.
+  std::string weight{};
   /// False where rows may be due but were not measured: null in JSON, not an empty list.
   bool measured = true;
 
   /// Throws unless there is one value for each column.
   void add(std::vector<Value> row);
 
-  /// By a column of integers, keeping the order of equal rows.
+  /// By a column of integers. Unavailable values come first, and equal rows keep their order.
   void sort_descending(const std::string& key);
 
   [[nodiscard]] std::size_t position_of(const std::string& key) const;

@@ -1,6 +1,8 @@
 // The rows of the timeline. docs/file-format.md explains each column.
 #pragma once
 
+#include <string_view>
+
 #include "records/all.hpp"
 
 namespace tcmpi::timeline {
@@ -11,6 +13,10 @@ constexpr RowId no_row = -1;
 
 /// For a time or an error that was not measured.
 constexpr Nanos unknown_time = INT64_MIN;
+
+constexpr bool was_recorded(record::SourceState state) {
+  return state == record::SourceState::recording || state == record::SourceState::finished;
+}
 
 enum class Ending : std::uint8_t { missing = 0, exited = 1, signalled = 2, unknown = 3 };
 
@@ -40,11 +46,17 @@ struct Process {
               (record::SourceState, nvtx, as::number));
 
   [[nodiscard]] bool present() const { return ending != Ending::missing; }
-};
 
-constexpr bool was_recorded(record::SourceState state) {
-  return state == record::SourceState::recording || state == record::SourceState::finished;
-}
+  /// Whether a moment without an MPI call in the tables was really without one.
+  [[nodiscard]] bool mpi_is_whole() const {
+    return was_recorded(mpi) && mpi_detail == 0 && host_events_lost == 0;
+  }
+
+  /// The same for GPU work and CUDA calls.
+  [[nodiscard]] bool cuda_is_whole() const {
+    return cuda == record::SourceState::finished && host_events_lost + gpu_events_lost == 0;
+  }
+};
 
 /// A point of the map from a clock's own time to the timeline's.
 struct ClockKnot {
@@ -65,6 +77,11 @@ struct MpiCall {
               (std::uint8_t, depth, as::number),
               (record::CallEnd, ending, as::number));
 };
+
+/// Reading the clock waits for nobody, and programs do it in the midst of their work.
+constexpr bool reads_clock(std::string_view function) {
+  return function == "MPI_Wtime" || function == "MPI_Wtick";
+}
 
 struct MpiPoll {
   TCMPI_TABLE(MpiPoll, "mpi_poll",

@@ -21,8 +21,9 @@ bool Timeline::is_consistent() {
       if constexpr (Timed<Row>) consistent &= row.duration >= 0;
     }
   });
-  for (const Message& row : rows<Message>())
+  for (const Message& row : rows<Message>()) {
     consistent &= std::max(row.sender, row.receiver) < ranks;
+  }
   for (const CollectivePart& row : rows<CollectivePart>()) consistent &= row.collective != no_row;
   for_each_reference([&](RowId row, const auto& table) {
     consistent &= row >= no_row && row < std::ssize(table);

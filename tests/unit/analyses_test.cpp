@@ -10,8 +10,9 @@ namespace {
 /// Each rank works for its time, then waits in a barrier that ends at 100 ms.
 SyntheticRun working(const std::vector<Nanos>& work) {
   SyntheticRun run(static_cast<int>(work.size()));
-  for (Rank rank = 0; rank < run.size(); ++rank)
+  for (Rank rank = 0; rank < run.size(); ++rank) {
     run[rank].collective("MPI_Barrier", work[rank], 100 * ms);
+  }
   return run;
 }
 
@@ -80,6 +81,44 @@ TEST(UsefulTime, IsUnavailableOnARankThatDroppedEvents) {
   const auto report = run.report(100 * ms);
   EXPECT_FALSE(report.table("ranks").at(1, "useful_ns").is_available());
   EXPECT_EQ(integer(report, "run", 0, "dropped_events"), 3);
+}
+
+/// Rank 1 never reaches MPI_Finalize. Its anchors go on until 390 ms.
+tables::Report unfinished(const char* how) {
+  assembly::Run run = working({50 * ms, 10 * ms}).finish(200 * ms);
+  run.recordings[1].rows<record::MpiCall>().pop_back();
+  run.recordings[1].rows<record::SourceChange>().clear();
+  run.recordings[1].info.ending = how;
+  return analyses::analyse(assembly::assemble(run));
+}
+
+TEST(Window, OfACrashedRunLastsUntilTheCrash) {
+  EXPECT_EQ(integer(unfinished(ending::signalled), "run", 0, "elapsed_ns"), 390 * ms);
+}
+
+TEST(Window, OfAKilledRecordingEndsWhereARankMayHaveHung) {
+  const auto report = unfinished(ending::unknown);
+  EXPECT_EQ(integer(report, "run", 0, "elapsed_ns"), 100 * ms);
+  EXPECT_EQ(integer(report, "ranks", 1, "useful_ns"), 10 * ms);
+}
+
+TEST(Warnings, NameWaitingThatPassesForUseful) {
+  SyntheticRun run(2);
+  run[0].call("MPI_Recv", 0, 90 * ms, 999);
+  run[1].add(record::MpiPoll{.start = run[1].at(0),
+                             .duration = Ticks{3 * (90 * ms)},
+                             .inside = Ticks{3 * ms},
+                             .calls = 900,
+                             .function = run[1].string("MPI_Test"),
+                             .thread = SyntheticRank::main_thread});
+  const auto warnings = run.report(100 * ms).table("run").get<tables::TextList>(0, "warnings");
+  EXPECT_TRUE(warnings.at(0).starts_with("rank 0: much MPI time is on other threads"));
+  EXPECT_TRUE(warnings.at(1).starts_with("rank 1: much time lies between empty polls"));
+}
+
+TEST(Text, KeepsTheSlowRankWhereItCutsTheRanks) {
+  const std::string text = reports::render_text(working({ms, ms, ms, 77 * ms}).report(100 * ms), 1);
+  EXPECT_NE(text.find("3  node  77.0 ms"), std::string::npos) << text;
 }
 
 TEST(Selection, NarrowsTimeAndRanks) {

@@ -28,10 +28,12 @@ std::function<double(Nanos)> wandering(Wander kind, std::mt19937& random) {
   double drift = limit * uniform(random);
   std::vector<double> ahead{0};
   for (int index = 0; index < 2200; ++index) {
-    if (kind == Wander::waves)
+    if (kind == Wander::waves) {
       drift = limit * std::sin(phase + 2 * std::numbers::pi * index / period);
-    if (kind == Wander::random_walk)
+    }
+    if (kind == Wander::random_walk) {
       drift = std::clamp(drift + 10e-6 * uniform(random), -limit, limit);
+    }
     if (kind == Wander::jumps && index % 73 == 0) drift = limit * uniform(random);
     ahead.push_back(ahead.back() + drift * step);
   }
@@ -114,8 +116,9 @@ class Cluster {
     timeline = run.timeline(end);
     const auto& ranks = timeline.rows<Process>();
     std::vector<std::vector<Nanos>> found(run.size());
-    for (const auto& range : timeline.rows<timeline::Range>())
+    for (const auto& range : timeline.rows<timeline::Range>()) {
       found[range.rank].push_back(range.start);
+    }
     Nanos worst = 0;
     Nanos widest = 0;
     for (const Process& rank : ranks) {

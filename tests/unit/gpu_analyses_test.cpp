@@ -78,6 +78,45 @@ TEST(Devices, AreJudgedByRankAndAsAWholeWhereRanksShareThem) {
   EXPECT_DOUBLE_EQ(share(report, "efficiency.device", 0, "orchestration"), 0.8);
 }
 
+TEST(Devices, ThatARankOpenedAndLeftIdleCountAgainstTheBalance) {
+  SyntheticRun run(2);
+  run[0].use_gpu("GPU-a");
+  run[1].use_gpu("GPU-b");
+  run[1].add(record::Context{});
+  run[0].kernel("a", 0, 80 * ms);
+  const auto report = run.report(100 * ms);
+  EXPECT_DOUBLE_EQ(share(report, "efficiency", 0, "load_balance"), 0.5);
+  EXPECT_DOUBLE_EQ(share(report, "devices", 1, "kernel_coverage"), 0);
+}
+
+TEST(Devices, AreNotJudgedWhereRecordsAreMissing) {
+  SyntheticRun run(3);
+  for (const Rank rank : {0, 1, 2}) {
+    run[rank].use_gpu("GPU-" + std::to_string(rank));
+    run[rank].kernel("a", 0, 30 * ms);
+  }
+  run[2].add(
+      record::Gap{.start = run[2].at(0), .lost = 9, .cause = record::GapCause::cupti_dropped});
+  const auto report = run.report(100 * ms);
+  EXPECT_FALSE(report.table("ranks").at(2, "kernel_ns").is_available());
+  EXPECT_FALSE(report.table("ranks").at(2, "useful_ns").is_available());
+  EXPECT_FALSE(report.table("devices").at(2, "kernel_coverage").is_available());
+  EXPECT_TRUE(report.table("run").get<std::string>(0, "verdict").starts_with("Only 2 of 3 ranks"));
+}
+
+TEST(Overlap, IsUnavailableWhereMpiWentUnseen) {
+  SyntheticRun run(1);
+  run[0].use_gpu("GPU-a");
+  run[0].kernel("a", 0, 30 * ms);
+  run[0].copy(10 * ms, 20 * ms);
+  run[0].add(record::SourceChange{.detail = run[0].string("another MPI"),
+                                  .state = record::SourceState::unavailable});
+  const auto report = run.report(100 * ms);
+  EXPECT_DOUBLE_EQ(share(report, "devices", 0, "overlap_copies"), 1);
+  EXPECT_FALSE(report.table("devices").at(0, "overlap").is_available());
+  EXPECT_FALSE(report.table("devices").at(0, "exposed_ns").is_available());
+}
+
 TEST(GpuWork, ThatSeemsToPrecedeItsLaunchIsMovedWholeAndCounted) {
   SyntheticRun run(1);
   run[0].use_gpu("GPU-a");
@@ -101,6 +140,7 @@ TEST(GpuTables, AreUnavailableNotEmptyWhereCuptiWas) {
   const auto report = run.report(ms);
   EXPECT_FALSE(report.table("kernels").measured);
   EXPECT_EQ(report.table("kernels").why_empty, "no CUPTI here");
+  EXPECT_FALSE(report.table("ranks").at(0, "useful_ns").is_available());
   EXPECT_FALSE(report.table("run").get<bool>(0, "complete"));
 }
 

@@ -49,8 +49,9 @@ TEST_F(Rings, DeliverEachThreadsRecordsOnceAndInOrder) {
   for (ThreadId thread = 0; thread < threads; ++thread) {
     team.emplace_back([&, thread] {
       Writer writer(producer, thread);
-      for (std::uint64_t id = 0; id < each; ++id)
+      for (std::uint64_t id = 0; id < each; ++id) {
         writer.append(MpiCall{.id = id, .thread = thread});
+      }
       ++finished;
     });
   }

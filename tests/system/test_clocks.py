@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from files import File, read_table, rewrite, timeline
-from harness import SOLVER, TCMPI, program, report, run
+from harness import SOLVER, TCMPI, mpirun, program, report, run
 
 UNSHARE = ["unshare", "--time", "--fork"]
 pytestmark = [
@@ -21,12 +21,17 @@ CHATTY = [SOLVER, "--cpu", "--size", 256, "--iterations", 20000]
 
 
 def launch(directory, offsets, *command, options=(), inside=False):
-    words = ["mpirun", "--oversubscribe"]
-    for offset in offsets:
-        namespace = [*UNSHARE, "--monotonic", offset]
-        tcmpi = [TCMPI, "-o", directory, *options]
-        words += ["-n", 1, *(tcmpi + namespace if inside else namespace + tcmpi), *command, ":"]
-    run(*words[:-1])
+    own_offset = (
+        f"offsets=({' '.join(map(str, offsets))}); offset=${{offsets[OMPI_COMM_WORLD_RANK]}}"
+    )
+    namespace = [
+        "bash",
+        "-c",
+        f'{own_offset}; exec {" ".join(UNSHARE)} --monotonic $offset "$@"',
+        "bash",
+    ]
+    tcmpi = [TCMPI, "-o", directory, *options]
+    run(*mpirun(len(offsets)), *(tcmpi + namespace if inside else namespace + tcmpi), *command)
     return report(directory)
 
 

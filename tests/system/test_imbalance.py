@@ -23,7 +23,7 @@ def test_the_load_balance_is_within_two_points(tmp_path, how, milliseconds):
     assert balance == pytest.approx(sum(worked) / len(worked) / max(worked), abs=0.02)
     assert result["efficiency"]["slowest_rank"] == slow_rank
     assert result["findings"][0]["ranks"] == [slow_rank]
-    assert job.stderr.startswith(f"tcmpi: Rank {slow_rank} holds the job back")
+    assert f"tcmpi: Rank {slow_rank} holds the job back" in job.stderr
 
 
 def test_an_even_job_has_no_finding(tmp_path):

@@ -113,7 +113,8 @@ def test_tcmpi_may_stand_outside_mpirun(tmp_path):
 
 
 def test_a_job_with_some_ranks_under_tcmpi_ends_and_is_marked(tmp_path):
-    run(*mpirun(1), *SMALL, ":", "-n", 2, TCMPI, "-o", tmp_path, *SMALL)
+    all_but_first = '[ "$OMPI_COMM_WORLD_RANK" = 0 ] && shift 3; exec "$@"'
+    run(*mpirun(3), "sh", "-c", all_but_first, "sh", TCMPI, "-o", tmp_path, *SMALL)
     assert "rank 0 has no usable file" in warnings(report(tmp_path))
 
 
@@ -269,6 +270,8 @@ def test_tasks_that_are_worlds_of_their_own_do_not_overwrite_each_other(tmp_path
 
 
 def test_the_programs_of_one_job_share_a_default_directory(tmp_path):
+    if run(*mpirun(1), "true", ":", "-n", 1, "true", status=None).returncode != 0:
+        pytest.skip("this mpirun cannot start several programs")
     run(*mpirun(1), TCMPI, *SMALL, ":", "-n", 1, TCMPI, "env", *SMALL, cwd=tmp_path)
     (directory,) = tmp_path.iterdir()
     assert report(directory)["run"]["complete"]

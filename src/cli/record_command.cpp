@@ -15,7 +15,7 @@ namespace {
 
 // Beyond these, merging would keep a whole allocation waiting for one core.
 constexpr int most_ranks_to_merge = 256;
-constexpr std::uintmax_t most_bytes_to_merge = 32UL << 20;
+constexpr std::uintmax_t most_bytes_to_merge = 16UL << 20;
 
 // Kept free, so that no script comes to rely on `tcmpi diff` running the program of that name.
 constexpr std::array reserved_words{"audit", "diff", "doctor", "export", "status", "view"};

@@ -1,6 +1,7 @@
 // Loaded by NVTX itself, through NVTX_INJECTION64_PATH, once for each library that uses it.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <mutex>
 #include <set>
 #include <string>
@@ -42,7 +43,7 @@ std::string_view text_of(const char* text) { return text != nullptr ? text : "";
 std::string text_of(const wchar_t* text) {
   std::string utf8;
   for (; text != nullptr && *text != 0; ++text) {
-    const auto point = static_cast<std::make_unsigned_t<wchar_t>>(*text);
+    const auto point = std::bit_cast<std::uint32_t>(*text);
     const int tail =
         (point >= 0x80 ? 1 : 0) + (point >= 0x800 ? 1 : 0) + (point >= 0x10000 ? 1 : 0);
     const std::uint32_t lead = tail == 0 ? 0 : 0xff80U >> tail;

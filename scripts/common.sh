@@ -16,17 +16,13 @@ install_packages() {
       missing+=("$package")
   done
   ((${#missing[@]})) || return 0
-  if ((EUID != 0)); then
-    if ! command -v sudo >/dev/null; then
-      echo "Without root or sudo these cannot be installed; trying without: ${missing[*]}" >&2
-      return
-    fi
-    as_root=(sudo)
-  fi
+  ((EUID == 0)) || as_root=(sudo)
   echo "Installing ${missing[*]}" >&2
-  "${as_root[@]}" apt-get update -qq
+  # On a cluster they may be there under other names, with no root or network to be had.
+  "${as_root[@]}" apt-get update -qq || true
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null ||
+    echo "These could not be installed, so the build must find its own: ${missing[*]}" >&2
 }
 
 # shellcheck disable=SC2034 # the scripts use it

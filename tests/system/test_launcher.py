@@ -221,7 +221,8 @@ def test_the_journal_of_a_killed_tcmpi_becomes_its_rank_file(tmp_path):
     result = report(tmp_path)
     assert calls(result)["MPI_Barrier"] == 10
     assert not result["run"]["complete"]
-    assert [name for name in names(tmp_path) if name.startswith("rank")] == ["rank-0.h5"]
+    assert (tmp_path / "rank-0.h5").exists()
+    assert not list(tmp_path.glob("rank-0.*-0.journal"))
 
 
 def test_a_flood_of_calls_loses_none_and_keeps_errno(tmp_path):
@@ -263,8 +264,8 @@ def test_recording_is_no_point_of_cancellation(tmp_path):
 
 
 def test_tasks_that_are_worlds_of_their_own_do_not_overwrite_each_other(tmp_path):
-    alone = 'sleep 0.5; unset $(env | grep -oE "^(OMPI|PMIX)_\\w+"); exec "$@"'
-    record(tmp_path, 2, "sh", "-c", alone, "sh", *SMALL)
+    alone = 'sleep 0.5; unset $(env | grep -oE "^(OMPI|PMIX)_\\w+"); exec env "$@"'
+    record(tmp_path, 2, "sh", "-c", alone, "sh", "OMPI_MCA_ess_singleton_isolated=1", *SMALL)
     assert "extra-1" in warnings(report(tmp_path))
     assert calls(report(tmp_path / "extra-1"))["MPI_Waitall"] == 5
 

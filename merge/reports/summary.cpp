@@ -19,14 +19,6 @@ std::string cell(const Table& table, std::size_t row, const std::string& key) {
   return format_value(table.at(row, key), table.columns[table.position_of(key)].unit);
 }
 
-void append(Lines& lines, Lines more, std::size_t most = SIZE_MAX) {
-  if (more.size() > most) {
-    more.resize(most);
-    more.back() = "  ...";
-  }
-  lines.insert(lines.end(), more.begin(), more.end());
-}
-
 Lines efficiency_lines(const tables::Report& report) {
   const Table& gpu = report.table("efficiency.gpu");
   const Table& host = report.table("efficiency.host");

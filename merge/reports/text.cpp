@@ -15,10 +15,6 @@ constexpr std::size_t page_width = 100;
 constexpr std::size_t longest_name = 60;
 constexpr std::size_t most_ranks_in_grid = 12;
 
-void append(Lines& lines, const Lines& more) {
-  lines.insert(lines.end(), more.begin(), more.end());
-}
-
 std::string cell(const Table& table, std::size_t row, std::size_t column) {
   return shortened(format_value(table.rows[row][column], table.columns[column].unit), longest_name);
 }

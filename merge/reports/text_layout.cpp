@@ -99,6 +99,14 @@ Lines aligned(const std::vector<Lines>& rows, const std::vector<bool>& flush_lef
   return lines;
 }
 
+void append(Lines& lines, Lines more, std::size_t most) {
+  if (more.size() > most) {
+    more.resize(most);
+    more.back() = "  ...";
+  }
+  lines.insert(lines.end(), more.begin(), more.end());
+}
+
 std::string joined(const Lines& lines) {
   std::string text;
   for (const std::string& line : lines) text += line + "\n";

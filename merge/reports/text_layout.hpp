@@ -1,6 +1,7 @@
 // Laying out text for a terminal. Names from the profiled program pass through here to stay inert.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,9 @@ Lines wrapped(const std::string& text, std::size_t width, const std::string& ind
 
 /// Rows of cells as indented lines, in columns that are flush right unless `flush_left` says so.
 Lines aligned(const std::vector<Lines>& rows, const std::vector<bool>& flush_left);
+
+/// Where `more` has over `most` lines, the last that fits becomes an ellipsis.
+void append(Lines& lines, Lines more, std::size_t most = SIZE_MAX);
 
 std::string joined(const Lines& lines);
 

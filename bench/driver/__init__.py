@@ -1,0 +1,1 @@
+"""Measures what tcmpi costs, beside the bare program, the floor and EZTrace."""

@@ -1,0 +1,21 @@
+"""What ends the benchmark. A missed target does not."""
+
+import shlex
+import subprocess
+from pathlib import Path
+
+
+class BenchError(Exception):
+    """A measurement could not be made, or would mean nothing."""
+
+
+def output_of(*command: str | Path) -> str:
+    words = [str(word) for word in command]
+    done = subprocess.run(words, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode != 0:
+        raise failure(words, done.returncode, done.stderr)
+    return done.stdout
+
+
+def failure(command: list[str], status: int, output: str) -> BenchError:
+    return BenchError(f"{shlex.join(command)} ended with status {status}:\n{output[-2000:]}")

@@ -108,6 +108,8 @@ def added_mpis():
         for prefix in ("OMPI", "MPICH")
         for language in LANGUAGES.values()
     }
+    # All ranks are on one host, and looking for networks takes Open MPI 5 a second each time.
+    env |= {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "^tcp,uct,ofi", "OMPI_MCA_osc": "^ucx"}
     return [describe(mpicc, env) for mpicc in sorted(BUILD.glob("mpi/*/bin/mpicc"))]
 
 

@@ -7,12 +7,14 @@ option(TCMPI_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/MpiFlavours.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(src)
 add_subdirectory(mpi_wrappers)
 add_subdirectory(merge)
 add_subdirectory(examples/solver)
+add_subdirectory(bench)
 
 if(TCMPI_TESTS)
   enable_testing()

@@ -17,6 +17,7 @@ function(tcmpi_collector name)
   target_link_libraries(${name} PRIVATE ${ARG_USES} ${CMAKE_DL_LIBS} Threads::Threads)
   target_link_options(${name} PRIVATE -static-libstdc++
                       LINKER:--version-script=${script},-z,defs,-z,nodelete,--as-needed,--gc-sections)
-  target_compile_options(${name} PRIVATE -ffunction-sections -fno-plt)
+  target_compile_options(${name} PRIVATE -ffunction-sections -fno-plt
+                                         -fno-semantic-interposition)
   set_target_properties(${name} PROPERTIES LINK_DEPENDS ${script})
 endfunction()

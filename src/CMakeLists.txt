@@ -1,27 +1,35 @@
-tcmpi_library(tcmpi_base SOURCES base/clock.cpp base/job.cpp base/posix.cpp base/text.cpp)
+tcmpi_library(tcmpi_base
+  SOURCES base/clock.cpp base/intervals.cpp base/job.cpp base/posix.cpp base/text.cpp)
 
 add_library(tcmpi_records INTERFACE)
 target_link_libraries(tcmpi_records INTERFACE tcmpi_base)
 
 tcmpi_library(tcmpi_ring
-  SOURCES ring/mailbox.cpp ring/mapping.cpp ring/reader.cpp ring/writer.cpp
+  SOURCES ring/mailbox.cpp ring/mapping.cpp ring/orders.cpp ring/reader.cpp ring/writer.cpp
   USES tcmpi_records)
 
 tcmpi_library(tcmpi_store
-  SOURCES store/hdf5_file.cpp store/journal.cpp store/rank_file.cpp store/run_files.cpp
-          store/table_io.cpp
+  SOURCES store/chunk_packer.cpp store/hdf5_file.cpp store/journal.cpp store/planes.cpp
+          store/rank_file.cpp store/run_files.cpp store/table_io.cpp
   USES tcmpi_records fmt::fmt)
 target_link_libraries(tcmpi_store PRIVATE HDF5::HDF5 ZLIB::ZLIB)
 
+tcmpi_library(tcmpi_summary
+  SOURCES summary/cuda_calls.cpp summary/layered_time.cpp summary/names.cpp summary/ranges.cpp
+          summary/summary.cpp summary/transfers.cpp
+  USES tcmpi_records)
+
 tcmpi_library(tcmpi_launcher
-  SOURCES launcher/launcher.cpp launcher/program.cpp launcher/program_environment.cpp
-          launcher/rank_files.cpp launcher/recorded_process.cpp launcher/run_directory.cpp launcher/signal_relay.cpp
-  USES tcmpi_ring tcmpi_store)
+  SOURCES launcher/launcher.cpp launcher/process_journal.cpp launcher/program.cpp
+          launcher/program_environment.cpp launcher/rank_files.cpp launcher/recorded_process.cpp
+          launcher/run_directory.cpp launcher/signal_relay.cpp launcher/volume.cpp
+  USES tcmpi_ring tcmpi_store tcmpi_summary)
 target_compile_definitions(tcmpi_launcher PUBLIC TCMPI_VERSION="${PROJECT_VERSION}")
 
-add_executable(tcmpi cli/main.cpp cli/record_command.cpp cli/report_commands.cpp)
+add_executable(tcmpi cli/main.cpp cli/record_command.cpp cli/report_commands.cpp
+                     cli/values.cpp cli/volume_options.cpp)
 target_link_libraries(tcmpi PRIVATE tcmpi_launcher tcmpi_assembly tcmpi_analyses tcmpi_reports
                                     CLI11::CLI11)
-add_dependencies(tcmpi tcmpi_mpi tcmpi_cupti tcmpi_nvtx)
+add_dependencies(tcmpi tcmpi_mpi_wrappers tcmpi_cupti tcmpi_nvtx)
 
 add_subdirectory(collectors)

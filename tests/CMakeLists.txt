@@ -8,7 +8,10 @@ include(GoogleTest)
 add_executable(unit_tests
   unit/analyses_test.cpp unit/clocks_test.cpp unit/containers_test.cpp unit/gpu_analyses_test.cpp
   unit/matching_test.cpp unit/ring_test.cpp unit/roll_call_test.cpp unit/store_test.cpp
-  unit/synthetic_run.cpp unit/text_test.cpp ${PROJECT_SOURCE_DIR}/mpi_wrappers/roll_call.cpp)
+  unit/symbols_test.cpp unit/synthetic_run.cpp unit/text_test.cpp
+  ${PROJECT_SOURCE_DIR}/mpi_wrappers/bodies/roll_call.cpp)
+target_compile_definitions(unit_tests PRIVATE TCMPI_CXX_COMPILER="${CMAKE_CXX_COMPILER}"
+                           TCMPI_TEST_PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/programs")
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/mpi_wrappers)
 target_link_libraries(unit_tests PRIVATE tcmpi_analyses tcmpi_assembly tcmpi_reports tcmpi_ring
                                          GTest::gtest_main Threads::Threads)

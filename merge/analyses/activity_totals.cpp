@@ -41,7 +41,7 @@ tables::Table ActivityTable::finish(const std::string& name, const std::string& 
                                   {"imbalance_ns", "", Unit::nanos},
                                   {"slowest_rank", "slowest"}}};
   table.columns.insert(table.columns.end(), extra.begin(), extra.end());
-  std::sort(rows_.begin(), rows_.end(), [](const Row& a, const Row& b) {
+  std::stable_sort(rows_.begin(), rows_.end(), [](const Row& a, const Row& b) {
     return std::tie(b.activity->total, a.name) < std::tie(a.activity->total, b.name);
   });
   Nanos grand_total = 0;

@@ -16,6 +16,9 @@ struct Activity {
 
   void add(Rank rank, Nanos duration) { add(rank, 1, duration, duration, duration); }
   void add(Rank rank, std::uint64_t count, Nanos time, Nanos least, Nanos most);
+  void add(const timeline::ActivityTotal& sum) {
+    add(sum.rank, sum.calls, sum.time, sum.shortest, sum.longest);
+  }
 };
 
 /// Builds a table with the columns that all activities share, longest total first.

@@ -7,8 +7,9 @@ namespace tcmpi::analyses {
 tables::Report analyse(const timeline::Timeline& timeline, const Selection& selection) {
   const Analysis analysis{Scope(timeline, selection)};
   tables::Report report;
-  for (const auto add : {add_run, add_findings, add_efficiency, add_ranks, add_devices,
-                         add_gpu_hot_spots, add_mpi_hot_spots, add_communication, add_ranges}) {
+  for (const auto add :
+       {add_run, add_findings, add_efficiency, add_ranks, add_devices, add_gpu_hot_spots,
+        add_mpi_calls, add_collectives, add_traffic, add_file_io, add_ranges}) {
     add(analysis, report);
   }
   for (const char* name : {"waits", "nccl", "functions"}) {

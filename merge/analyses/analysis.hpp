@@ -19,8 +19,10 @@ void add_efficiency(const Analysis& analysis, tables::Report& report);
 void add_ranks(const Analysis& analysis, tables::Report& report);
 void add_devices(const Analysis& analysis, tables::Report& report);
 void add_gpu_hot_spots(const Analysis& analysis, tables::Report& report);
-void add_mpi_hot_spots(const Analysis& analysis, tables::Report& report);
-void add_communication(const Analysis& analysis, tables::Report& report);
+void add_mpi_calls(const Analysis& analysis, tables::Report& report);
+void add_collectives(const Analysis& analysis, tables::Report& report);
+void add_file_io(const Analysis& analysis, tables::Report& report);
+void add_traffic(const Analysis& analysis, tables::Report& report);
 void add_ranges(const Analysis& analysis, tables::Report& report);
 
 /// The report's first sentences: what holds the job back.

@@ -7,8 +7,8 @@ using tables::Table;
 using tables::Unit;
 
 /// The time for which 0, 1, 2, ... streams had work running.
-std::vector<Nanos> stream_concurrency(const std::vector<const Lane*>& lanes, Interval window) {
-  std::vector<std::pair<Nanos, int>> changes{{window.end, 0}};
+std::vector<Nanos> stream_concurrency(const std::vector<const Lane*>& lanes, Nanos elapsed) {
+  std::vector<std::pair<Nanos, int>> changes;
   for (const Lane* lane : lanes) {
     for (const auto& stream : lane->streams) {
       for (const Interval& busy : stream.second.intervals()) {
@@ -18,12 +18,13 @@ std::vector<Nanos> stream_concurrency(const std::vector<const Lane*>& lanes, Int
     }
   }
   std::sort(changes.begin(), changes.end());
-  std::vector<Nanos> times;
-  Nanos since = window.start;
+  std::vector<Nanos> times{elapsed};
+  Nanos since = 0;
   int busy = 0;
   for (const auto& [time, change] : changes) {
     if (busy >= std::ssize(times)) times.resize(busy + 1);
     times[busy] += time - since;
+    times[0] -= time - since;
     since = time;
     busy += change;
   }
@@ -38,7 +39,7 @@ tables::Value text_if_known(const Scope& scope, StringId id) {
 
 void add_devices(const Analysis& analysis, tables::Report& report) {
   const Scope& scope = analysis.scope;
-  const Nanos elapsed = scope.window().length();
+  const Nanos elapsed = scope.elapsed();
   Table devices{.name = "devices",
                 .title = "GPUs",
                 .columns = {{"device", "GPU"},
@@ -64,28 +65,22 @@ void add_devices(const Analysis& analysis, tables::Report& report) {
     const timeline::Device& device = scope.rows<timeline::Device>()[row];
     const tables::Value uuid = text_if_known(scope, device.uuid);
     tables::RankList ranks;
-    TimeSet compute;
-    TimeSet nccl;
-    for (const Lane* lane : lanes) {
-      ranks.push_back(lane->rank);
-      compute.add(lane->compute);
-      nccl.add(lane->nccl);
-    }
+    for (const Lane* lane : lanes) ranks.push_back(lane->rank);
     const Overlap overlap = measure_overlap(lanes);
-    const bool whole = are_whole(lanes);
-    devices.add({row, ranks,
-                 whole ? tables::ratio((compute | nccl).length(), elapsed) : std::nullopt,
+    const std::optional<GpuTime> time = busy_time(lanes);
+    devices.add({row, ranks, time ? tables::ratio(time->kernels, elapsed) : std::nullopt,
                  overlap.all, overlap.mpi, overlap.copies, overlap.nccl, overlap.exposed,
-                 whole ? tables::Value(compute.length()) : tables::Unavailable{}, uuid,
+                 time ? tables::Value(time->compute) : tables::Unavailable{}, uuid,
                  text_if_known(scope, device.host), text_if_known(scope, device.name)});
-    if (!whole) continue;
-    const std::vector<Nanos> times = stream_concurrency(lanes, scope.window());
+    if (!are_whole(lanes)) continue;
+    const std::vector<Nanos> times = stream_concurrency(lanes, elapsed);
     for (std::size_t busy = 0; busy < times.size(); ++busy) {
       concurrency.add({row, uuid, busy, times[busy], tables::ratio(times[busy], elapsed)});
     }
   }
   for (Table* table : {&devices, &concurrency}) {
     scope.explain_gpu_table(*table, "kernels or copies");
+    scope.explain_need_of_gpu_events(*table);
     report.tables.push_back(*table);
   }
 }

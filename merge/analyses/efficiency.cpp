@@ -30,15 +30,10 @@ std::optional<Efficiency> gpu_tree(const std::vector<std::vector<const Lane*>>& 
   std::vector<Load> loads;
   Nanos longest_active = 0;
   for (const auto& lanes : units) {
-    if (!are_whole(lanes)) continue;
-    TimeSet compute;
-    TimeSet active;
-    for (const Lane* lane : lanes) {
-      compute.add(lane->compute);
-      active.add(lane->active());
-    }
-    loads.push_back({lanes.size() == 1 ? lanes.front()->rank : no_rank, compute.length()});
-    longest_active = std::max(longest_active, active.length());
+    const std::optional<GpuTime> busy = busy_time(lanes);
+    if (!busy) continue;
+    loads.push_back({lanes.size() == 1 ? lanes.front()->rank : no_rank, busy->compute});
+    longest_active = std::max(longest_active, busy->active);
   }
   return make_tree(std::move(loads), longest_active, elapsed);
 }
@@ -64,7 +59,7 @@ Table tree_table(const std::string& name, const std::string& title,
 
 Efficiencies measure_efficiencies(const Scope& scope, const std::vector<HostTime>& hosts,
                                   const std::vector<Lane>& lanes) {
-  const Nanos elapsed = scope.window().length();
+  const Nanos elapsed = scope.elapsed();
   std::vector<Load> useful;
   for (Rank rank = 0; rank < std::ssize(hosts); ++rank) {
     if (const auto& time = hosts[rank].useful) useful.push_back({rank, *time});
@@ -93,6 +88,7 @@ void add_efficiency(const Analysis& analysis, tables::Report& report) {
                  trees.device, true);
   device.columns.back().title.clear();
   analysis.scope.explain_gpu_table(device, "compute kernels");
+  for (Table* tree : {&gpu, &device}) analysis.scope.explain_need_of_gpu_events(*tree);
   Table host = tree_table("efficiency.host", "Host efficiency", trees.host, false);
   host.measured = trees.host.has_value();
   if (!trees.host) host.why_empty = "no rank's useful time is known";

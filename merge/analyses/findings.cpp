@@ -58,7 +58,7 @@ std::size_t ranks_in(const Efficiency& tree) {
 }
 
 std::vector<Finding> find_all(const Analysis& analysis) {
-  const Nanos elapsed = analysis.scope.window().length();
+  const Nanos elapsed = analysis.scope.elapsed();
   const Efficiencies& trees = analysis.efficiencies;
   const bool several_gpus_each = trees.gpu && ranks_in(*trees.gpu) < trees.gpu->loads.size();
   std::vector<Finding> findings;
@@ -88,8 +88,8 @@ std::string describe_balance(const Efficiency& tree) {
 
 std::string judge(const Analysis& analysis, const Efficiency& tree) {
   if (const auto findings = find_all(analysis); !findings.empty()) return findings.front().message;
-  const auto busiest = static_cast<double>(tree.loads.front().busy) /
-                       static_cast<double>(analysis.scope.window().length());
+  const auto busiest =
+      static_cast<double>(tree.loads.front().busy) / static_cast<double>(analysis.scope.elapsed());
   return fmt::format("{} {} {} for {} of the run.", describe_balance(tree),
                      tree.loads.size() == 1 ? "It" : "The busiest rank",
                      analysis.efficiencies.gpu ? "has a kernel running" : "does its own work",

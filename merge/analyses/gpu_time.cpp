@@ -9,12 +9,6 @@ namespace {
 using timeline::no_row;
 using timeline::RowId;
 
-bool is_nccl(std::string_view kernel) {
-  if (kernel.starts_with("void ")) kernel.remove_prefix(5);
-  return kernel.starts_with("ncclDevKernel") || kernel.starts_with("ncclKernel") ||
-         kernel.starts_with("ncclSymk") || kernel.starts_with("ncclSymDevKernel");
-}
-
 std::vector<TimeSet> mpi_in_flight(const Scope& scope) {
   std::vector<TimeSet> ranks(scope.rows<timeline::Process>().size());
   const auto& calls = scope.rows<timeline::MpiCall>();
@@ -29,7 +23,18 @@ std::vector<TimeSet> mpi_in_flight(const Scope& scope) {
     add(message.receive_call, message.receive_end_call);
   }
   for (const auto& part : scope.rows<timeline::CollectivePart>()) add(part.call, part.end_call);
+  for (const auto& access : scope.rows<timeline::OneSided>()) add(access.call, no_row);
   return ranks;
+}
+
+void keep_recorded_time(const Scope& scope, Lane& lane) {
+  if (scope.rows<timeline::Pause>().empty()) return;
+  const TimeSet recorded = scope.recorded_time(lane.rank);
+  for (TimeSet* time : {&lane.compute, &lane.nccl, &lane.copies, &lane.memsets, &lane.mpi}) {
+    *time = *time & recorded;
+  }
+  for (auto& stream : lane.streams) stream.second = stream.second & recorded;
+  lane.whole = lane.whole && recorded.pieces() > 0;
 }
 
 }  // namespace
@@ -44,12 +49,18 @@ std::vector<Lane> measure_gpu_time(const Scope& scope) {
     lane.streams[{work.context, work.stream}].add(span);
   };
   for (const timeline::Kernel& kernel : scope.rows<timeline::Kernel>()) {
-    add(kernel, is_nccl(scope.timeline().text(kernel.name)) ? &Lane::nccl : &Lane::compute);
+    add(kernel,
+        record::is_nccl_kernel(scope.timeline().text(kernel.name)) ? &Lane::nccl : &Lane::compute);
   }
   for (const timeline::Copy& copy : scope.rows<timeline::Copy>()) {
     add(copy, copy.kind == record::CopyKind::memset ? &Lane::memsets : &Lane::copies);
   }
-  if (scope.rows<timeline::Kernel>().empty() && lanes.empty()) return {};
+  for (const timeline::GpuTotal& total : scope.rows<timeline::GpuTotal>()) {
+    if (scope.has_rank(total.rank) && total.device != no_row) {
+      lanes[{total.rank, total.device}].total = &total;
+    }
+  }
+  if (!scope.timeline().has_gpu_work() && lanes.empty()) return {};
   std::set<Rank> working;
   for (const auto& lane : lanes) working.insert(lane.first.first);
   for (const timeline::Stream& stream : scope.rows<timeline::Stream>()) {
@@ -66,6 +77,7 @@ std::vector<Lane> measure_gpu_time(const Scope& scope) {
     lane.whole = process.cuda_is_whole();
     lane.mpi_known = scope.knows_all_mpi_of(process);
     lane.mpi = mpi[lane.rank];
+    keep_recorded_time(scope, lane);
     list.push_back(std::move(lane));
   }
   return list;
@@ -78,7 +90,28 @@ std::map<RowId, std::vector<const Lane*>> by_device(const std::vector<Lane>& lan
 }
 
 bool are_whole(const std::vector<const Lane*>& lanes) {
-  return std::all_of(lanes.begin(), lanes.end(), std::mem_fn(&Lane::whole));
+  return std::all_of(lanes.begin(), lanes.end(),
+                     [](const Lane* lane) { return lane->whole && lane->total == nullptr; });
+}
+
+std::optional<GpuTime> busy_time(const std::vector<const Lane*>& lanes) {
+  if (lanes.size() == 1 && lanes[0]->whole && lanes[0]->total != nullptr) {
+    const timeline::GpuTotal& total = *lanes[0]->total;
+    if (total.copies == timeline::unknown_time) return std::nullopt;
+    const Nanos kernels = total.compute + total.nccl;
+    return GpuTime{total.compute, kernels, kernels + total.copies};
+  }
+  if (!are_whole(lanes)) return std::nullopt;
+  TimeSet compute;
+  TimeSet nccl;
+  TimeSet copies;
+  for (const Lane* lane : lanes) {
+    compute.add(lane->compute);
+    nccl.add(lane->nccl);
+    copies.add(lane->copies | lane->memsets);
+  }
+  const TimeSet kernels = compute | nccl;
+  return GpuTime{compute.length(), kernels.length(), (kernels | copies).length()};
 }
 
 Overlap measure_overlap(const std::vector<const Lane*>& lanes) {

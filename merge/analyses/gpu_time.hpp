@@ -19,8 +19,18 @@ struct Lane {
   TimeSet mpi;  ///< the rank's messages and collectives, from posting to completion
   std::map<std::pair<std::uint32_t, std::uint32_t>, TimeSet> streams;
 
-  [[nodiscard]] TimeSet active() const { return compute | nccl | copies | memsets; }
+  const timeline::GpuTotal* total = nullptr;  ///< in place of the sets, after --summary
 };
+
+/// For how long any of some lanes was busy.
+struct GpuTime {
+  Nanos compute;
+  Nanos kernels;  ///< NCCL's too
+  Nanos active;   ///< copies and memsets too
+};
+
+/// Nothing where records are missing, or where it would take the union of several summaries.
+std::optional<GpuTime> busy_time(const std::vector<const Lane*>& lanes);
 
 /// A lane for each rank in the scope and each GPU that it gave work to, sorted by rank. A rank that
 /// gave none while others did has an empty lane on each GPU that it opened.
@@ -28,6 +38,7 @@ std::vector<Lane> measure_gpu_time(const Scope& scope);
 
 std::map<timeline::RowId, std::vector<const Lane*>> by_device(const std::vector<Lane>& lanes);
 
+/// Whether all their events are there.
 bool are_whole(const std::vector<const Lane*>& lanes);
 
 /// How much of the lanes' communication lies behind their own compute kernels.

@@ -6,81 +6,118 @@ namespace tcmpi::analyses {
 namespace {
 
 using record::SourceState;
+using timeline::HostTotal;
 using timeline::Process;
+using timeline::unknown_time;
 
 struct Busy {
-  Interval alive{};
+  TimeSet recorded;
   TimeSet stalls;
   TimeSet mpi;
   TimeSet cuda;
   double polling = 0;
 };
 
+/// The share of a fold's calls that lie in `time`, taking them to be evenly spread outside pauses.
+double share_of(const timeline::MpiPoll& fold, const TimeSet& time, const TimeSet& paused) {
+  const Nanos recorded = fold.duration - paused.length_within(interval_of(fold));
+  return tables::ratio(time.length_within(interval_of(fold)), recorded).value_or(0);
+}
+
 std::vector<Busy> collect(const Scope& scope) {
   const auto& processes = scope.rows<Process>();
   std::vector<Busy> ranks(processes.size());
   for (const Process& process : processes) {
-    if (process.present()) {
-      ranks[process.rank].alive = scope.window().within({process.first, process.last});
-    }
+    if (!process.present()) continue;
+    ranks[process.rank].recorded =
+        scope.recorded_time(process.rank) & TimeSet({process.first, process.last});
   }
   const auto on_main_thread = [&](const auto& row) {
     return row.thread == processes[row.rank].main_thread;
   };
   const auto is_mpi_time = [&](const auto& row) {
-    return on_main_thread(row) && !timeline::reads_clock(scope.timeline().text(row.function));
-  };
-  const auto add = [&](TimeSet Busy::*set, const auto& row) {
-    (ranks[row.rank].*set).add(interval_of(row).within(ranks[row.rank].alive));
+    return on_main_thread(row) && !record::reads_clock(scope.timeline().text(row.function));
   };
 
   for (const timeline::MpiCall& call : scope.rows<timeline::MpiCall>()) {
-    if (is_mpi_time(call)) add(&Busy::mpi, call);
+    if (is_mpi_time(call)) ranks[call.rank].mpi.add(interval_of(call));
   }
   for (const timeline::MpiPoll& fold : scope.rows<timeline::MpiPoll>()) {
     if (!is_mpi_time(fold)) continue;
     Busy& busy = ranks[fold.rank];
-    busy.polling +=
-        share_within(fold, busy.alive) * static_cast<double>(fold.inside + fold.between);
+    busy.polling += share_of(fold, busy.recorded, scope.paused_time(fold.rank)) *
+                    static_cast<double>(fold.inside + fold.between);
   }
   for (const timeline::CudaCall& call : scope.rows<timeline::CudaCall>()) {
-    if (call.blocking != 0 && on_main_thread(call)) add(&Busy::cuda, call);
+    if (call.blocking != 0 && on_main_thread(call)) ranks[call.rank].cuda.add(interval_of(call));
   }
   for (const timeline::Gap& gap : scope.rows<timeline::Gap>()) {
-    if (gap.cause == record::GapCause::stall && on_main_thread(gap)) add(&Busy::stalls, gap);
+    if (gap.cause == record::GapCause::stall && on_main_thread(gap)) {
+      ranks[gap.rank].stalls.add(interval_of(gap));
+    }
   }
   return ranks;
+}
+
+/// What a summary would have made of these events.
+HostTotal total_of(const Busy& busy) {
+  const TimeSet stalls_or_mpi = busy.stalls | busy.mpi;
+  const Nanos recorded = busy.recorded.length();
+  const Nanos stalled = busy.recorded.length_in_common(busy.stalls);
+  const Nanos in_mpi = busy.recorded.length_in_common(stalls_or_mpi);
+  const Nanos in_calls = busy.recorded.length_in_common(stalls_or_mpi | busy.cuda);
+  const Nanos polling = std::min<Nanos>(std::llround(busy.polling), recorded - in_calls);
+  return {.recorded = recorded,
+          .stalled = stalled,
+          .mpi = in_mpi - stalled + polling,
+          .cuda_blocked = in_calls - in_mpi};
+}
+
+HostTime trusted_part(const Scope& scope, const Process& process, const HostTotal& total) {
+  const auto known = [](Nanos time) {
+    return time != unknown_time ? std::optional(time) : std::nullopt;
+  };
+  HostTime time;
+  time.stalled = known(total.stalled);
+  if (process.mpi_is_whole()) time.mpi = known(total.mpi);
+  if (process.cuda_is_whole()) time.cuda_blocked = known(total.cuda_blocked);
+  // Any waiting that went unrecorded would pass for useful.
+  const bool saw_something = time.mpi || time.cuda_blocked || timeline::was_recorded(process.nvtx);
+  const bool ignores_cuda =
+      process.cuda == SourceState::unused || process.cuda == SourceState::left_out;
+  if (saw_something && scope.knows_all_mpi_of(process) && total.mpi != unknown_time &&
+      (time.cuda_blocked || ignores_cuda)) {
+    time.useful = std::max<Nanos>(
+        0, total.recorded - total.stalled - total.mpi - time.cuda_blocked.value_or(0));
+  }
+  return time;
 }
 
 }  // namespace
 
 std::vector<HostTime> measure_host_time(const Scope& scope) {
   const auto& processes = scope.rows<Process>();
-  const std::vector<Busy> ranks = collect(scope);
-  std::vector<HostTime> times(ranks.size());
+  std::vector<HostTotal> totals;
+  totals.reserve(processes.size());
+  for (const Busy& busy : collect(scope)) totals.push_back(total_of(busy));
   for (const Process& process : processes) {
-    const bool cut_short =
-        process.ending == timeline::Ending::unknown && process.last < scope.window().end;
-    if (!process.present() || !scope.has_rank(process.rank) || process.host_events_lost > 0 ||
-        cut_short) {
+    if (process.summarised != 0) totals[process.rank] = {};
+  }
+  for (const HostTotal& total : scope.rows<HostTotal>()) totals[total.rank] = total;
+
+  std::vector<HostTime> times(processes.size());
+  for (const Process& process : processes) {
+    const Rank rank = process.rank;
+    const bool cut_short = process.ending == timeline::Ending::unknown && process.summarised == 0 &&
+                           process.last < scope.window().end;
+    if (!process.present() || !scope.has_rank(rank) || process.host_events_lost > 0 || cut_short) {
       continue;
     }
-    const Busy& busy = ranks[process.rank];
-    const TimeSet stalls_or_mpi = busy.stalls | busy.mpi;
-    const Nanos in_calls = (stalls_or_mpi | busy.cuda).length();
-    const Nanos polling =
-        std::min<Nanos>(std::llround(busy.polling), busy.alive.length() - in_calls);
-
-    HostTime& time = times[process.rank];
-    time.stalled = busy.stalls.length();
-    if (process.mpi_is_whole()) time.mpi = stalls_or_mpi.length() - *time.stalled + polling;
-    if (process.cuda_is_whole()) time.cuda_blocked = in_calls - stalls_or_mpi.length();
-    // Any waiting that went unrecorded would pass for useful.
-    const bool saw_something =
-        time.mpi || time.cuda_blocked || timeline::was_recorded(process.nvtx);
-    if (saw_something && scope.knows_all_mpi_of(process) &&
-        (time.cuda_blocked || process.cuda == SourceState::unused)) {
-      time.useful = busy.alive.length() - in_calls - polling;
+    const bool may_pause = process.summarised != 0 || scope.paused_time(rank).pieces() > 0;
+    if (totals[rank].recorded > 0 || !may_pause)
+      times[rank] = trusted_part(scope, process, totals[rank]);
+    if (process.summarised == 0) {
+      times[rank].paused = scope.judged_time().length_in_common(scope.paused_time(rank));
     }
   }
   return times;

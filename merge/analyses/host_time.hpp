@@ -10,6 +10,7 @@ struct HostTime {
   std::optional<Nanos> mpi;
   std::optional<Nanos> cuda_blocked;
   std::optional<Nanos> stalled;
+  std::optional<Nanos> paused;
 };
 
 /// By rank, with nothing for those outside the scope.

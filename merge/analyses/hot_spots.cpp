@@ -1,7 +1,5 @@
-// The tables of MPI calls, kernels, copies and CUDA calls.
+// The tables of kernels, copies and CUDA calls.
 #include <fmt/core.h>
-
-#include <cmath>
 
 #include "analyses/activity_totals.hpp"
 #include "analyses/analysis.hpp"
@@ -9,6 +7,7 @@
 namespace tcmpi::analyses {
 namespace {
 
+using record::ActivityKind;
 using record::CopyKind;
 using record::Memory;
 using tables::Table;
@@ -17,27 +16,21 @@ using tables::Unit;
 using tables::Value;
 using timeline::Process;
 
-using ByName = std::unordered_map<StringId, Activity>;
-
 /// A call inside another is part of the outer one's time, so only the outer one is counted.
-template <class Call>
-ByName outermost_calls(const Scope& scope) {
-  ByName functions;
-  for (const Call& call : scope.rows<Call>()) {
+Table cuda_call_table(const Scope& scope) {
+  std::unordered_map<StringId, Activity> functions;
+  for (const timeline::CudaCall& call : scope.rows<timeline::CudaCall>()) {
     if (call.depth == 0 && scope.has(call)) {
       functions[call.function].add(call.rank, scope.counted(call).length());
     }
   }
-  return functions;
-}
-
-Table call_table(const Scope& scope, const ByName& functions, record::SourceState Process::*source,
-                 const char* name, const char* title) {
-  ActivityTable table(scope, source);
+  scope.for_each_total(ActivityKind::cuda_call,
+                       [&](const auto& total) { functions[total.name].add(total); });
+  ActivityTable table(scope, &Process::cuda);
   for (const auto& [function, activity] : functions) {
     table.add(scope.timeline().text(function), activity);
   }
-  return table.finish(name, title);
+  return table.finish("cuda_calls", "CUDA calls");
 }
 
 /// A value that holds for every launch of a kernel, or else none.
@@ -67,12 +60,12 @@ Value format_extent(const Common<Extent>& common) {
 Table kernel_table(const Scope& scope) {
   struct Launches {
     Activity activity;
-    Common<Extent> grid;
-    Common<Extent> block;
-    Common<Extent> cluster;
-    Common<std::uint32_t> registers;
-    Common<std::uint32_t> static_shared;
-    Common<std::uint32_t> dynamic_shared;
+    Common<Extent> grid{};
+    Common<Extent> block{};
+    Common<Extent> cluster{};
+    Common<std::uint32_t> registers{};
+    Common<std::uint32_t> static_shared{};
+    Common<std::uint32_t> dynamic_shared{};
   };
   std::unordered_map<StringId, Launches> kernels;
   for (const timeline::Kernel& kernel : scope.rows<timeline::Kernel>()) {
@@ -86,6 +79,12 @@ Table kernel_table(const Scope& scope) {
     launches.static_shared.add(kernel.static_shared);
     launches.dynamic_shared.add(kernel.dynamic_shared);
   }
+  scope.for_each_total(ActivityKind::kernel, [&](const auto& total) {
+    // A summary has no shapes, so none is known to hold for all launches.
+    Activity activity = std::move(kernels[total.name].activity);
+    activity.add(total);
+    kernels[total.name] = {.activity = std::move(activity)};
+  });
   ActivityTable table(scope, &Process::cuda);
   for (const auto& [name, launches] : kernels) {
     table.add(
@@ -129,6 +128,12 @@ Table copy_table(const Scope& scope) {
     copies.bytes += copy.bytes;
     copies.uncut_time += copy.duration;
   }
+  scope.for_each_total(ActivityKind::copy, [&](const auto& total) {
+    Copies& copies = kinds[{total.copy_kind, total.from_memory, total.to_memory}];
+    copies.activity.add(total);
+    copies.bytes += total.bytes;
+    copies.uncut_time += total.time;
+  });
   ActivityTable table(scope, &Process::cuda);
   for (const auto& [key, copies] : kinds) {
     const auto [kind, from, to] = key;
@@ -161,24 +166,7 @@ void add_gpu_hot_spots(const Analysis& analysis, tables::Report& report) {
   };
   add(kernel_table(scope), "kernels");
   add(copy_table(scope), "copies");
-  add(call_table(scope, outermost_calls<timeline::CudaCall>(scope), &Process::cuda, "cuda_calls",
-                 "CUDA calls"),
-      "CUDA calls");
-}
-
-void add_mpi_hot_spots(const Analysis& analysis, tables::Report& report) {
-  const Scope& scope = analysis.scope;
-  ByName functions = outermost_calls<timeline::MpiCall>(scope);
-  for (const timeline::MpiPoll& fold : scope.rows<timeline::MpiPoll>()) {
-    if (!scope.has(fold)) continue;
-    const double share = share_within(fold, scope.counted(fold));
-    functions[fold.function].add(fold.rank, std::llround(share * static_cast<double>(fold.calls)),
-                                 std::llround(share * static_cast<double>(fold.inside)),
-                                 fold.shortest, fold.longest);
-  }
-  Table table = call_table(scope, functions, &Process::mpi, "mpi_calls", "MPI calls");
-  scope.explain_mpi_table(table, "MPI calls");
-  report.tables.push_back(table);
+  add(cuda_call_table(scope), "CUDA calls");
 }
 
 }  // namespace tcmpi::analyses

@@ -13,6 +13,7 @@ struct Launch {
 struct Ranges {
   std::int64_t calls = 0;
   std::map<Thread, TimeSet> time;
+  std::optional<Nanos> summarised_time;
 };
 
 std::map<Thread, std::vector<Launch>> launches_by_thread(const Scope& scope) {
@@ -66,6 +67,12 @@ void add_ranges(const Analysis& analysis, tables::Report& report) {
     ++ranges.calls;
     ranges.time[{range.rank, range.thread}].add(scope.counted(range));
   }
+  scope.for_each_total(record::ActivityKind::range, [&](const timeline::ActivityTotal& total) {
+    if (timeline.text(total.domain) == "NCCL") return;
+    Ranges& ranges = by_name[{total.name, total.domain}];
+    ranges.calls += static_cast<std::int64_t>(total.calls);
+    ranges.summarised_time = ranges.summarised_time.value_or(0) + total.time;
+  });
 
   using tables::Unit;
   tables::Table table{.name = "ranges",
@@ -77,9 +84,9 @@ void add_ranges(const Analysis& analysis, tables::Report& report) {
                                   {"kernel_ns", "kernels", Unit::nanos}}};
   const auto launches = launches_by_thread(scope);
   for (const auto& [key, ranges] : by_name) {
-    Nanos host = 0;
+    Nanos host = ranges.summarised_time.value_or(0);
     bool saw_cuda = false;
-    bool lost_cuda = false;
+    bool lost_cuda = ranges.summarised_time.has_value();
     for (const auto& [thread, time] : ranges.time) {
       host += time.length();
       const timeline::Process& process = scope.rows<timeline::Process>()[thread.first];

@@ -17,6 +17,8 @@ Value ending_of(const timeline::Process& process) {
       return "signal " + std::to_string(process.exit_code);
     case timeline::Ending::missing:
       return "missing";
+    case timeline::Ending::left_out:
+      return "left out";
     default:
       return "unknown";
   }
@@ -30,44 +32,44 @@ void add_ranks(const Analysis& analysis, tables::Report& report) {
   const bool several_clocks = std::any_of(processes.begin(), processes.end(),
                                           [](const auto& process) { return process.clock > 0; });
   const auto if_clocks = [&](const char* title) { return several_clocks ? title : ""; };
-  tables::Table table{.name = "ranks",
-                      .title = "Ranks",
-                      .columns = {{"rank", "rank"},
-                                  {"host", "host"},
-                                  {"useful_ns", "useful", Unit::nanos},
-                                  {"mpi_ns", "MPI", Unit::nanos},
-                                  {"cuda_blocked_ns", "CUDA waits", Unit::nanos},
-                                  {"kernel_ns", "kernels", Unit::nanos},
-                                  {"copy_ns", "copies", Unit::nanos},
-                                  {"overlap", "overlap", Unit::share},
-                                  {"stall_ns", "", Unit::nanos},
-                                  {"wait_ns", "", Unit::nanos},
-                                  {"critical_path_ns", "", Unit::nanos},
-                                  {"clock_offset_ns", if_clocks("clock offset"), Unit::nanos},
-                                  {"clock_error_ns", if_clocks("+/-"), Unit::nanos},
-                                  {"clock_drift_ppm", if_clocks("drift ppm")},
-                                  {"ending", scope.timeline().info.complete != 0 ? "" : "ending"}}};
+  tables::Table table{
+      .name = "ranks",
+      .title = "Ranks",
+      .columns = {{"rank", "rank"},
+                  {"host", "host"},
+                  {"useful_ns", "useful", Unit::nanos},
+                  {"mpi_ns", "MPI", Unit::nanos},
+                  {"cuda_blocked_ns", "CUDA waits", Unit::nanos},
+                  {"kernel_ns", "kernels", Unit::nanos},
+                  {"copy_ns", "copies", Unit::nanos},
+                  {"overlap", "overlap", Unit::share},
+                  {"stall_ns", "", Unit::nanos},
+                  {"paused_ns", scope.rows<timeline::Pause>().empty() ? "" : "paused", Unit::nanos},
+                  {"wait_ns", "", Unit::nanos},
+                  {"critical_path_ns", "", Unit::nanos},
+                  {"clock_offset_ns", if_clocks("clock offset"), Unit::nanos},
+                  {"clock_error_ns", if_clocks("+/-"), Unit::nanos},
+                  {"clock_drift_ppm", if_clocks("drift ppm")},
+                  {"ending", scope.timeline().info.complete != 0 ? "" : "ending"}}};
   table.weight = analysis.efficiencies.gpu ? "kernel_ns" : "useful_ns";
   auto lane = analysis.lanes.begin();
   for (const timeline::Process& process : processes) {
     if (!scope.has_rank(process.rank)) continue;
     std::vector<const Lane*> lanes;
-    TimeSet compute;
     TimeSet copies;
     for (; lane != analysis.lanes.end() && lane->rank == process.rank; ++lane) {
       lanes.push_back(&*lane);
-      compute.add(lane->compute);
       copies.add(lane->copies);
     }
-    const auto on_gpu = [&](const TimeSet& time) {
-      return process.cuda_is_whole() ? Value(time.length()) : Unavailable{};
-    };
+    const auto busy = process.cuda_is_whole() ? busy_time(lanes) : std::nullopt;
     const HostTime& host = analysis.hosts[process.rank];
     const bool aligned = process.clock_error != timeline::unknown_time;
     table.add({process.rank,
                process.present() ? Value(scope.timeline().text(process.host)) : Unavailable{},
-               host.useful, host.mpi, host.cuda_blocked, on_gpu(compute), on_gpu(copies),
-               measure_overlap(lanes).all, host.stalled, Unavailable{}, Unavailable{},
+               host.useful, host.mpi, host.cuda_blocked,
+               busy ? Value(busy->compute) : Unavailable{},
+               busy && are_whole(lanes) ? Value(copies.length()) : Unavailable{},
+               measure_overlap(lanes).all, host.stalled, host.paused, Unavailable{}, Unavailable{},
                known(process.clock_offset), known(process.clock_error),
                aligned ? Value(static_cast<double>(process.clock_drift_ppb) / 1000) : Unavailable{},
                ending_of(process)});

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "tables/units.hpp"
+#include "timeline/pauses.hpp"
 
 namespace tcmpi::analyses {
 namespace {
@@ -13,6 +14,9 @@ using timeline::unknown_time;
 
 Nanos last_event_end(const timeline::Timeline& timeline) {
   Nanos last = 0;
+  for (const Process& process : timeline.rows<Process>()) {
+    if (process.summarised != 0) last = std::max(last, process.last);
+  }
   timeline.for_each_table([&]<class Row>(const std::vector<Row>& rows) {
     if constexpr (timeline::Timed<Row>) {
       for (const Row& row : rows) last = std::max(last, end_of(row));
@@ -53,10 +57,43 @@ Scope::Scope(const timeline::Timeline& timeline, const Selection& selection)
     }
     selected_[rank] = true;
   }
-  const Nanos last_event = last_event_end(timeline);
-  window_ = default_window(timeline, last_event);
+  for (const Process& process : rows<Process>()) has_summaries_ |= process.summarised != 0;
+  choose_window(selection);
+  take_out_pauses();
+}
+
+void Scope::take_out_pauses() {
+  const std::vector<timeline::RankPauses> ranks = timeline::find_pauses(timeline_);
+  const bool alike = pause_alike(ranks);
+  const TimeSet whole(window_);
+  TimeSet in_any_region;
+  TimeSet excluded;
+  for (const timeline::RankPauses& pauses : ranks) {
+    paused_.push_back(pauses.by_program | pauses.by_options);
+    if (pauses.regions == 0) continue;
+    in_any_region.add(whole - pauses.by_program);
+    excluded.add(alike ? pauses.by_options : paused_.back());
+  }
+  judged_ = rows<timeline::Pause>().empty() ? whole : in_any_region - excluded;
+  if (!has_summaries_) {
+    elapsed_ = judged_.length();
+    return;
+  }
+  // A summary does not say when a rank recorded, only for how long.
+  elapsed_ = in_any_region.pieces() > 0 ? judged_.length() : 0;
+  for (const auto& total : rows<timeline::HostTotal>())
+    elapsed_ = std::max(elapsed_, total.recorded);
+}
+
+void Scope::choose_window(const Selection& selection) {
+  const Nanos last_event = last_event_end(timeline_);
+  window_ = default_window(timeline_, last_event);
   counted_ = {0, INT64_MAX};
   if (!selection.from && !selection.to) return;
+  if (has_summaries_) {
+    throw Error("--from and --to need events, and this run was recorded with --summary",
+                Error::usage);
+  }
 
   const Interval usual = window_;
   window_ = {selection.from.value_or(usual.start),
@@ -77,9 +114,14 @@ void Scope::explain(tables::Table& table, const std::string& what,
   table.why_empty = unused;
   for (const Process& process : rows<Process>()) {
     if (!has_rank(process.rank)) continue;
-    const std::string unseen = process.present()
-                                   ? blind_spot(process)
-                                   : fmt::format("rank {} has no usable file", process.rank);
+    std::string unseen = process.present()
+                             ? blind_spot(process)
+                             : fmt::format("rank {} has no usable file", process.rank);
+    if (process.ending == timeline::Ending::left_out) {
+      unseen = fmt::format("--ranks left out rank {}", process.rank);
+    } else if (process.*source == record::SourceState::left_out) {
+      unseen = "--trace left it out";
+    }
     if (!unseen.empty()) {
       table.why_empty = unseen;
       table.measured = false;
@@ -99,6 +141,12 @@ void Scope::explain_gpu_table(tables::Table& table, const std::string& what) con
             if (process.cuda_detail != 0) return timeline_.text(process.cuda_detail);
             return fmt::format("some GPU records of rank {} are missing", process.rank);
           });
+}
+
+void Scope::explain_need_of_gpu_events(tables::Table& table) const {
+  if (!table.rows.empty() || rows<timeline::GpuTotal>().empty()) return;
+  table.why_empty = "the totals of --summary do not give it";
+  table.measured = false;
 }
 
 void Scope::explain_mpi_table(tables::Table& table, const std::string& what) const {

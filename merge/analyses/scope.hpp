@@ -3,7 +3,6 @@
 #include <functional>
 #include <optional>
 
-#include "analyses/intervals.hpp"
 #include "tables/table.hpp"
 #include "timeline/timeline.hpp"
 
@@ -29,8 +28,27 @@ class Scope {
     return timeline_.rows<Row>();
   }
 
-  /// T, over which efficiencies and the breakdown by rank are taken.
+  /// The stretch that T lies in. Efficiencies and the breakdown by rank are taken over T.
   [[nodiscard]] Interval window() const { return window_; }
+
+  /// The length of T: the window, less the pauses.
+  [[nodiscard]] Nanos elapsed() const { return elapsed_; }
+
+  /// The part of T in which this rank recorded.
+  [[nodiscard]] TimeSet recorded_time(Rank rank) const { return judged_ - paused_[rank]; }
+  [[nodiscard]] const TimeSet& judged_time() const { return judged_; }
+  [[nodiscard]] const TimeSet& paused_time(Rank rank) const { return paused_[rank]; }
+
+  /// Whether any rank has totals in place of events.
+  [[nodiscard]] bool has_summaries() const { return has_summaries_; }
+
+  /// Calls `visit(total)` for the totals of this kind on the ranks in the scope.
+  template <class Visit>
+  void for_each_total(record::ActivityKind kind, Visit visit) const {
+    for (const timeline::ActivityTotal& total : rows<timeline::ActivityTotal>()) {
+      if (total.kind == kind && has_rank(total.rank)) visit(total);
+    }
+  }
 
   [[nodiscard]] bool has_rank(Rank rank) const { return rank >= 0 && selected_[rank]; }
 
@@ -60,10 +78,14 @@ class Scope {
 
   /// Says why a table of GPU work is empty, where it is.
   void explain_gpu_table(tables::Table& table, const std::string& what) const;
+  void explain_need_of_gpu_events(tables::Table& table) const;
   void explain_mpi_table(tables::Table& table, const std::string& what) const;
   void explain_range_table(tables::Table& table) const;
 
  private:
+  void choose_window(const Selection& selection);
+  void take_out_pauses();
+
   /// `blind_spot(process)` says what was not recorded there, or nothing.
   void explain(tables::Table& table, const std::string& what,
                record::SourceState timeline::Process::*source, const char* unused,
@@ -73,7 +95,11 @@ class Scope {
   std::vector<bool> selected_;
   Interval window_{};
   Interval counted_{};
+  TimeSet judged_;
+  std::vector<TimeSet> paused_;
+  Nanos elapsed_ = 0;
   bool narrowed_;
+  bool has_summaries_ = false;
 };
 
 /// The share of a fold's calls that fall into `interval`, taking them to be evenly spread.

@@ -16,14 +16,6 @@ using timeline::Process;
 using timeline::Timeline;
 using timeline::unknown_time;
 
-Nanos work_start(const Process& process) {
-  return process.init_end != unknown_time ? process.init_end : process.first;
-}
-
-Nanos work_end(const Process& process) {
-  return process.finalize_start != unknown_time ? process.finalize_start : process.last;
-}
-
 /// Numbers the clocks in the order of their lowest ranks.
 std::vector<clocks::Clock> find_clocks(const std::vector<Source>& sources, Timeline& timeline) {
   std::vector<clocks::Clock> found;
@@ -32,12 +24,12 @@ std::vector<clocks::Clock> find_clocks(const std::vector<Source>& sources, Timel
     Process& process = timeline.rows<Process>()[source.rank()];
     const auto [entry, is_new] = numbers.try_emplace(source.info().clock_id, found.size());
     if (is_new) {
-      found.push_back({work_start(process), work_end(process), source.ticks().wall_offset()});
+      found.push_back({work_of(process).start, work_of(process).end, source.ticks().wall_offset()});
     }
     process.clock = entry->second;
     clocks::Clock& clock = found[process.clock];
-    clock.first = std::min(clock.first, work_start(process));
-    clock.last = std::max(clock.last, work_end(process));
+    clock.first = std::min(clock.first, work_of(process).start);
+    clock.last = std::max(clock.last, work_of(process).end);
     clock.reading_error = std::max(clock.reading_error, source.ticks().error());
   }
   return found;
@@ -114,8 +106,8 @@ class Evidence {
 
 void describe_clock(const AlignedClock& clock, Process& process) {
   if (!clock.error) return;
-  const Nanos start = work_start(process);
-  const Nanos end = work_end(process);
+  const Nanos start = work_of(process).start;
+  const Nanos end = work_of(process).end;
   const Nanos elapsed = clock.to_reference(end) - clock.to_reference(start);
   process.clock_error = *clock.error;
   process.clock_offset = start - clock.to_reference(start);
@@ -129,8 +121,7 @@ void describe_clock(const AlignedClock& clock, Process& process) {
 template <class Visit>
 void for_each_event(Timeline& timeline, Visit visit) {
   timeline.for_each_table([&]<class Row>(std::vector<Row>& rows) {
-    if constexpr (timeline::Timed<Row> && !std::is_same_v<Row, timeline::Message> &&
-                  !std::is_same_v<Row, CollectivePart>) {
+    if constexpr (timeline::Timed<Row> && !timeline::TimedByCalls<Row>) {
       for (Row& row : rows) visit(row);
     }
   });

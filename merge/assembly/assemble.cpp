@@ -1,6 +1,7 @@
 #include "assembly/assemble.hpp"
 
 #include "assembly/stages.hpp"
+#include "matching/accesses.hpp"
 #include "matching/collectives.hpp"
 #include "matching/messages.hpp"
 
@@ -32,16 +33,23 @@ timeline::Timeline assemble(const Run& run) {
                                    .clock = -1});
   }
 
+  for (const int rank : run.left_out) {
+    timeline.rows<timeline::Process>()[rank].ending = timeline::Ending::left_out;
+  }
+
   std::vector<Source> sources;
   std::vector<matching::RankIndex> indexes;
   for (const Recording& recording : run.recordings) {
     indexes.emplace_back(recording, std::ssize(timeline.rows<timeline::MpiCall>()));
     import_host(sources.emplace_back(recording, timeline), timeline);
+    import_totals(sources.back(), timeline);
   }
+  name_call_sites(sources, timeline);
   import_cuda(sources, timeline);
   matching::match_communicators(indexes, timeline);
   matching::match_messages(indexes, timeline);
   matching::match_collectives(indexes, timeline);
+  matching::link_accesses(indexes, timeline);
   indexes.clear();
   align_clocks(sources, timeline);
   put_in_order(timeline);

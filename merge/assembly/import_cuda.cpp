@@ -1,8 +1,5 @@
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <map>
-#include <memory>
 #include <unordered_map>
 
 #include "assembly/stages.hpp"
@@ -12,26 +9,9 @@ namespace {
 
 using record::CopyKind;
 using record::Correlation;
-using record::Memory;
 using timeline::no_row;
 using timeline::RowId;
 using timeline::Timeline;
-
-std::string demangled(const std::string& symbol) {
-  if (!symbol.starts_with("_Z")) return symbol;
-  const std::unique_ptr<char, decltype(&std::free)> name(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  return name ? name.get() : symbol;
-}
-
-/// Whether the call does not return until the GPU has caught up, whatever its arguments.
-bool always_blocks(std::string_view function) {
-  const auto has = [&](std::string_view part) { return function.find(part) != function.npos; };
-  if (has("Async")) return false;
-  return has("Synchronize") || function.starts_with("cudaMemcpy") ||
-         function.starts_with("cuMemcpy") || function.starts_with("cudaFree") ||
-         function.starts_with("cuMemFree");
-}
 
 /// What all ranks share.
 struct Catalogue {
@@ -51,6 +31,11 @@ class RankImporter {
     import_calls();
     for (const record::Kernel& kernel : source_.rows<record::Kernel>()) import_kernel(kernel);
     for (const record::Copy& copy : source_.rows<record::Copy>()) import_copy(copy);
+    for (const record::GpuTotal& total : source_.rows<record::GpuTotal>()) {
+      timeline_.add(timeline::GpuTotal{source_.total(total.compute), source_.total(total.nccl),
+                                       source_.total(total.copies), device_row(total.device),
+                                       source_.rank()});
+    }
     import_streams();
     import_events_and_waits();
   }
@@ -101,7 +86,7 @@ class RankImporter {
                     .result = call.result,
                     .api = call.api,
                     .depth = static_cast<std::uint8_t>(std::min<std::size_t>(open.size(), 255)),
-                    .blocking = always_blocks(timeline_.text(function))}));
+                    .blocking = record::always_blocks(timeline_.text(function))}));
       if (open.empty()) outermost = row;
       calls_.emplace(call.correlation, outermost);
       open.push_back(&call);
@@ -121,7 +106,7 @@ class RankImporter {
     auto row = on_gpu<timeline::Kernel>(kernel);
     row.symbol = source_.string(kernel.name);
     StringId& name = catalogue_.names_by_symbol[row.symbol];
-    if (name == 0) name = timeline_.intern(demangled(timeline_.text(row.symbol)));
+    if (name == 0) name = source_.demangled(kernel.name);
     row.name = name;
 #define TCMPI_TAKE_OVER(Type, column, style) row.column = kernel.column;
     TCMPI_EACH(TCMPI_TAKE_OVER, TCMPI_LAUNCH_SHAPE_COLUMNS)
@@ -142,8 +127,7 @@ class RankImporter {
     row.from_device = from_here ? row.device : device_row(copy.from_device);
     row.to_device = to_here ? row.device : device_row(copy.to_device);
     timeline_.add(row);
-    // Even an "asynchronous" copy into pageable memory returns only when it is done.
-    if (row.call != no_row && copy.to_memory == Memory::pageable && copy.graph_node == 0) {
+    if (row.call != no_row && blocks_its_call(copy)) {
       timeline_.rows<timeline::CudaCall>()[row.call].blocking = 1;
     }
   }

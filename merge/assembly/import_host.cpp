@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "assembly/stages.hpp"
@@ -18,6 +19,7 @@ void import_process(Source& source, Process& process, Timeline& timeline) {
   process.main_thread = static_cast<ThreadId>(info.mpi_thread != 0 ? info.mpi_thread : info.pid);
   process.host_events_lost = info.dropped_events;
   process.exit_code = static_cast<std::int32_t>(info.exit_code);
+  process.summarised = info.summary != 0 ? 1 : 0;
   process.ending = timeline::Ending::unknown;
   if (info.ending == ending::exited) process.ending = timeline::Ending::exited;
   if (info.ending == ending::signalled) process.ending = timeline::Ending::signalled;
@@ -49,9 +51,13 @@ void import_mpi_calls(Source& source, Process& process, Timeline& timeline) {
     timeline.add(row);
     process.last = std::max(process.last, end_of(row));
     const std::string_view name = timeline.text(row.function);
-    if (name == "MPI_Finalize") process.finalize_start = row.start;
-    if ((name == "MPI_Init" || name == "MPI_Init_thread") &&
-        call.ending == record::CallEnd::returned) {
+    // A session that ends need not be the last thing of MPI's that the program uses.
+    if (name == "MPI_Finalize" ||
+        (record::ends_mpi(name) && process.mpi != record::SourceState::recording)) {
+      process.finalize_start = row.start;
+    }
+    if (record::starts_mpi(name) && call.ending == record::CallEnd::returned &&
+        process.init_end == timeline::unknown_time) {
       process.init_end = end_of(row);
     }
   }
@@ -71,7 +77,8 @@ void import_mpi_calls(Source& source, Process& process, Timeline& timeline) {
 /// A journal does not hold the call that a killed process was in, so nothing is known of the time
 /// after the last call that it does hold.
 void end_at_last_known_call(const Source& source, Process& process) {
-  if (process.ending != timeline::Ending::unknown || process.init_end == timeline::unknown_time) {
+  if (process.ending != timeline::Ending::unknown || process.init_end == timeline::unknown_time ||
+      process.summarised != 0) {
     return;
   }
   Nanos last = process.init_end;
@@ -105,6 +112,25 @@ void import_ranges(Source& source, const Process& process, Timeline& timeline) {
   }
 }
 
+void import_pauses(const Source& source, const Process& process, Timeline& timeline) {
+  std::vector<record::HoldChange> changes = source.rows<record::HoldChange>();
+  std::stable_sort(changes.begin(), changes.end(),
+                   [](const auto& a, const auto& b) { return a.time < b.time; });
+  std::map<record::Hold, Nanos> held_since;
+  const auto add = [&](record::Hold hold, Nanos start, Nanos end) {
+    timeline.add(timeline::Pause{start, std::max<Nanos>(0, end - start), source.rank(), hold});
+  };
+  for (const record::HoldChange& change : changes) {
+    const Nanos time = source.ticks()(change.time);
+    if (change.held != 0) {
+      held_since.try_emplace(change.hold, time);
+    } else if (const auto held = held_since.extract(change.hold)) {
+      add(change.hold, held.mapped(), time);
+    }
+  }
+  for (const auto& [hold, since] : held_since) add(hold, since, process.last);
+}
+
 }  // namespace
 
 void import_host(Source& source, Timeline& timeline) {
@@ -112,6 +138,7 @@ void import_host(Source& source, Timeline& timeline) {
   import_process(source, process, timeline);
   import_mpi_calls(source, process, timeline);
   import_ranges(source, process, timeline);
+  import_pauses(source, process, timeline);
   end_at_last_known_call(source, process);
   for (const record::Gap& gap : source.rows<record::Gap>()) {
     timeline.add(source.timed(
@@ -120,7 +147,7 @@ void import_host(Source& source, Timeline& timeline) {
   }
   for (const record::Module& module : source.rows<record::Module>()) {
     timeline.add(timeline::Module{module.address, module.size, module.bias, source.rank(),
-                                  source.string(module.path)});
+                                  source.string(module.path), source.string(module.build_id)});
   }
 }
 

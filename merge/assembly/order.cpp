@@ -15,16 +15,20 @@ void time_communication(Timeline& timeline) {
   for (timeline::Message& message : timeline.rows<timeline::Message>()) {
     const bool sent = message.send_call != no_row;
     const bool received = message.receive_end_call != no_row;
-    message.start = sent ? calls[message.send_call].start : end_of(calls[message.receive_end_call]);
+    message.start = calls[sent ? message.send_call : message.receive_call].start;
+    if (!sent && received) message.start = end_of(calls[message.receive_end_call]);
     const Nanos transit = received ? end_of(calls[message.receive_end_call]) - message.start : 0;
     message.duration = std::max<Nanos>(0, transit);
     if (transit < 0) message.state = timeline::MessageState::backwards;
   }
-  for (timeline::CollectivePart& part : timeline.rows<timeline::CollectivePart>()) {
-    part.start = calls[part.call].start;
-    const Nanos end = end_of(calls[part.end_call != no_row ? part.end_call : part.call]);
-    part.duration = std::max<Nanos>(0, end - part.start);
-  }
+  const auto span_calls = [&](auto& row, RowId end_call) {
+    row.start = calls[row.call].start;
+    const Nanos end = end_of(calls[end_call != no_row ? end_call : row.call]);
+    row.duration = std::max<Nanos>(0, end - row.start);
+  };
+  for (auto& part : timeline.rows<timeline::CollectivePart>()) span_calls(part, part.end_call);
+  for (auto& access : timeline.rows<timeline::FileAccess>()) span_calls(access, access.end_call);
+  for (auto& access : timeline.rows<timeline::OneSided>()) span_calls(access, no_row);
 }
 
 /// A GPU's clock is mapped onto the host's only roughly, so work can seem to start before the call

@@ -3,6 +3,7 @@
 
 #include "assembly/assemble.hpp"
 #include "clocks/tick_map.hpp"
+#include "symbols/demangle.hpp"
 
 namespace tcmpi::assembly {
 
@@ -27,6 +28,15 @@ class Source {
     return strings_[own];
   }
 
+  StringId demangled(StringId own) {
+    return timeline_.intern(symbols::demangled(text_of(recording_.strings, own)));
+  }
+
+  /// A length of a summary's, which may be unknown.
+  [[nodiscard]] Nanos total(Ticks length) const {
+    return length < Ticks{} ? timeline::unknown_time : ticks_.length(length);
+  }
+
   /// `row`, with this rank and the record's times.
   template <class Row, class Record>
   [[nodiscard]] Row timed(const Record& record, Row row) const {
@@ -43,15 +53,22 @@ class Source {
   std::vector<StringId> strings_;
 };
 
-/// The rank's row, MPI calls, ranges, gaps and modules.
+/// The rank's row, MPI calls, ranges, gaps, pauses and modules.
 void import_host(Source& source, timeline::Timeline& timeline);
+
+/// What --summary kept, but for the GPUs' times.
+void import_totals(Source& source, timeline::Timeline& timeline);
+
+/// Looks up each call site in the program's files, as they are now.
+void name_call_sites(std::vector<Source>& sources, timeline::Timeline& timeline);
 
 void import_cuda(std::vector<Source>& sources, timeline::Timeline& timeline);
 
 /// Brings every time onto one clock that starts at the first event. It needs the matched messages.
 void align_clocks(const std::vector<Source>& sources, timeline::Timeline& timeline);
 
-/// Gives messages and collectives their times, keeps GPU work after its launch, and sorts.
+/// Gives messages, collectives and accesses their times, keeps GPU work after its launch, and
+/// sorts.
 void put_in_order(timeline::Timeline& timeline);
 
 /// Says what is missing or doubtful, and whether the run is complete.

@@ -6,6 +6,7 @@
 
 #include "assembly/stages.hpp"
 #include "base/text.hpp"
+#include "timeline/pauses.hpp"
 
 namespace tcmpi::assembly {
 namespace {
@@ -78,15 +79,46 @@ void check_sources(const Process& process, const Timeline& timeline, Statements&
     problems.add(timeline.text(process.mpi_detail), rank);
   } else if (process.mpi == SourceState::unused &&
              (timeline.rows<Process>().size() > 1 || process.cuda == SourceState::unused)) {
-    remarks.add("no MPI_Init was seen; Fortran and statically linked MPI are not recorded", rank);
+    remarks.add("no MPI_Init was seen; a statically linked MPI is not recorded", rank);
   }
-  if (process.cuda == SourceState::unavailable) {
+  if (process.cuda == SourceState::left_out) {
+    remarks.add("--trace left CUDA out, so waiting for the GPU counts as useful", rank);
+  } else if (process.cuda == SourceState::unavailable) {
     problems.add("GPU work is not recorded: " + timeline.text(process.cuda_detail), rank);
   } else if (process.cuda == SourceState::recording) {
     problems.add("the last GPU records are missing, as no exit handler ran", rank);
   }
-  if (process.clock_error == timeline::unknown_time) {
+  if (process.clock_error == timeline::unknown_time && process.summarised == 0) {
     remarks.add("messages do not fix the clock, so times may be off against other ranks'", rank);
+  }
+}
+
+void check_pauses(const Timeline& timeline, Statements& problems, Statements& remarks) {
+  const auto& processes = timeline.rows<Process>();
+  const std::vector<timeline::RankPauses> pauses = timeline::find_pauses(timeline);
+  std::vector<bool> full(processes.size());
+  std::vector<bool> awaits_range(processes.size());
+  for (const timeline::Pause& pause : timeline.rows<timeline::Pause>()) {
+    if (pause.hold == record::Hold::size) full[pause.rank] = true;
+    if (pause.hold == record::Hold::range) awaits_range[pause.rank] = true;
+  }
+  const bool alike = pause_alike(pauses);
+  for (const Process& process : processes) {
+    const Rank rank = process.rank;
+    const TimeSet paused = pauses[rank].by_program | pauses[rank].by_options;
+    if (full[rank]) problems.add("the recording stops at --max-size", rank);
+    if (paused.pieces() == 0) continue;
+    if ((TimeSet(work_of(process)) - paused).pieces() == 0) {
+      remarks.add(awaits_range[rank] && pauses[rank].regions == 0
+                      ? "no NVTX range had the name in --capture-range, so nothing is recorded"
+                      : "recording was paused throughout the program's work",
+                  rank);
+    } else if (!alike) {
+      remarks.add("pauses differ between ranks, so only the time in which all record is judged",
+                  rank);
+    } else if (!full[rank]) {
+      remarks.add("recording was paused, and the tables hold only the rest", rank);
+    }
   }
 }
 
@@ -103,7 +135,7 @@ void check_hidden_waits(const Timeline& timeline, Statements& remarks) {
     }
   }
   for (const timeline::MpiPoll& fold : timeline.rows<timeline::MpiPoll>()) {
-    if (timeline::reads_clock(timeline.text(fold.function))) continue;
+    if (record::reads_clock(timeline.text(fold.function))) continue;
     if (fold.thread != processes[fold.rank].main_thread) {
       on_other_threads[fold.rank] += fold.inside;
       continue;
@@ -147,6 +179,8 @@ void warn_of_gpus(Timeline& timeline) {
   for (const timeline::Kernel& kernel : timeline.rows<timeline::Kernel>()) {
     users[kernel.device].insert(kernel.rank);
   }
+  for (const auto& total : timeline.rows<timeline::GpuTotal>())
+    users[total.device].insert(total.rank);
   std::size_t most = 0;
   for (const auto& device : users) most = std::max(most, device.second.size());
   if (most > 1) {
@@ -169,7 +203,7 @@ void warn_of_communication(Timeline& timeline) {
   std::size_t backwards = 0;
   for (const timeline::Message& message : timeline.rows<timeline::Message>()) {
     if (message.state == timeline::MessageState::backwards) ++backwards;
-    if (message.state > timeline::MessageState::backwards) ++unmatched;
+    if (is_unmatched(message.state)) ++unmatched;
   }
   const auto& collectives = timeline.rows<timeline::Collective>();
   const std::size_t mismatched =
@@ -196,10 +230,11 @@ void add_warnings(const Run& run, Timeline& timeline) {
     if (!process.present()) continue;
     check_ending(process, open[process.rank], problems, remarks);
     check_sources(process, timeline, problems, remarks);
-    if (process.cuda == SourceState::unused && !timeline.rows<timeline::Kernel>().empty()) {
+    if (process.cuda == SourceState::unused && timeline.has_gpu_work()) {
       remarks.add("no GPU is used, so the GPU efficiency is that of the other ranks", process.rank);
     }
   }
+  check_pauses(timeline, problems, remarks);
   check_hidden_waits(timeline, remarks);
   timeline.info.complete =
       run.problems.empty() && problems.empty() && run.recordings.size() == processes.size() ? 1 : 0;

@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 using timeline::Timeline;
 
 std::string fingerprint(const store::RunFiles& files) {
-  std::uint64_t hash = 0;
+  std::uint64_t hash = format_version;  // a newer merge may find more in the same files
   for (const auto* list : {&files.rank_files, &files.journals, &files.extra_runs}) {
     for (const fs::path& path : *list) {
       std::error_code ignored;

@@ -71,14 +71,22 @@ void name_missing_ranks(const fs::path& directory, assembly::Run& run) {
   for (const Recording& recording : run.recordings) {
     size = std::max(size, recording.info.world_size);
   }
+  const auto chosen =
+      parse_number_list(run.recordings.front().info.chosen_ranks, store::most_ranks);
   std::vector<int> missing;
   auto next = run.recordings.begin();
   for (int rank = 0; rank < size; ++rank) {
     if (next != run.recordings.end() && next->info.rank == rank) {
       ++next;
+    } else if (chosen && !std::binary_search(chosen->begin(), chosen->end(), rank)) {
+      run.left_out.push_back(rank);
     } else {
       missing.push_back(rank);
     }
+  }
+  if (!run.left_out.empty()) {
+    run.problems.push_back(fmt::format("--ranks left out {}; reporting on {} of {} ranks",
+                                       name_ranks(run.left_out), run.recordings.size(), size));
   }
   if (missing.empty()) return;
   run.problems.push_back(fmt::format("{} no usable file ({}{}); reporting on {} of {} ranks",

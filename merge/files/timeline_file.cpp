@@ -11,7 +11,6 @@ using timeline::RowId;
 using timeline::Timeline;
 
 constexpr const char* format = "tcmpi-timeline";
-constexpr std::int64_t format_version = 1;
 constexpr std::size_t rows_per_slab = 1 << 16;
 
 // Slabs let a reader take any stretch of time, forwards or backwards, without reading the rest.
@@ -71,7 +70,6 @@ void write_slab_index(store::Hdf5Output& file, const std::vector<Slab>& slabs,
 }
 
 Timeline read_header(const store::Hdf5Input& file) {
-  file.require_format(format, format_version);
   Timeline timeline;
   timeline::RunInfo::for_each_field(
       timeline.info, [&](const char* name, auto& field) { file.read_attribute(name, field); });
@@ -82,9 +80,7 @@ Timeline read_header(const store::Hdf5Input& file) {
 }  // namespace
 
 void write_timeline(const std::filesystem::path& path, const Timeline& timeline) {
-  store::Hdf5Output file(path);
-  file.set_attribute("/", "format", format);
-  file.set_attribute("/", "format_version", format_version);
+  store::Hdf5Output file(path, format);
   timeline::RunInfo::for_each_field(timeline.info, [&](const char* name, const auto& field) {
     file.set_attribute("/", name, field);
   });
@@ -99,7 +95,7 @@ void write_timeline(const std::filesystem::path& path, const Timeline& timeline)
 }
 
 Timeline read_timeline(const std::filesystem::path& path) {
-  const store::Hdf5Input file(path);
+  const store::Hdf5Input file(path, format);
   Timeline timeline = read_header(file);
   timeline.strings = read_strings(file);
   timeline.for_each_table([&](auto& rows) { read_table(file, rows); });
@@ -108,7 +104,7 @@ Timeline read_timeline(const std::filesystem::path& path) {
 }
 
 Timeline read_timeline_header(const std::filesystem::path& path) {
-  return read_header(store::Hdf5Input(path));
+  return read_header(store::Hdf5Input(path, format));
 }
 
 }  // namespace tcmpi::files

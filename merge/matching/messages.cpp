@@ -1,126 +1,111 @@
 #include "matching/messages.hpp"
 
 #include <algorithm>
-#include <map>
 #include <span>
 #include <utility>
+
+#include "matching/halves.hpp"
 
 namespace tcmpi::matching {
 namespace {
 
-using record::Direction;
-using record::Outcome;
 using timeline::MessageState;
 using timeline::no_row;
 
-struct Channel {
-  RowId communicator;
-  Rank sender;
-  Rank receiver;
-  std::int32_t tag;
-
-  auto operator<=>(const Channel&) const = default;  // NOLINT(modernize-use-nullptr): it has none
-};
-
-/// A send or a receive.
-struct Half {
-  Channel channel;
-  record::OperationId order;
-  RowId call;
-  RowId end_call;  ///< none where it was not seen to complete
-  std::int64_t bytes;
-  bool certain;
-};
-
-struct Halves {
-  std::vector<Half> sends;
-  std::vector<Half> receives;
-};
-
-/// A wildcard receive that was never seen to end may have taken a message from any channel it fits.
-void doubt_receives_after(const std::map<Channel, record::OperationId>& wildcards,
-                          std::span<Half> receives) {
-  if (wildcards.empty()) return;
-  for (Half& receive : receives) {
-    for (const Rank sender : {receive.channel.sender, any_rank}) {
-      for (const std::int32_t tag : {receive.channel.tag, record::any_tag}) {
-        const auto found =
-            wildcards.find({receive.channel.communicator, sender, receive.channel.receiver, tag});
-        if (found != wildcards.end() && found->second < receive.order) receive.certain = false;
-      }
-    }
-  }
-}
-
-void collect_halves(const RankIndex& rank, Halves& halves) {
-  const std::size_t first_receive = halves.receives.size();
-  std::map<Channel, record::OperationId> open_wildcards;
-  for (const record::MpiPost& post : rank.recording().rows<record::MpiPost>()) {
-    const record::MpiCompletion* end =
-        post.completed != 0 ? nullptr : rank.completion(post.operation);
-    const RowId call = rank.call(post.call);
-    if (call == no_row || (end != nullptr && end->outcome == Outcome::cancelled)) continue;
-    const bool ended = end != nullptr && end->outcome == Outcome::done;
-    Half half{.channel = {rank.communicator(post.communicator), rank.rank(), post.peer, post.tag},
-              .order = post.operation,
-              .call = call,
-              .end_call = post.completed != 0 ? call : no_row,
-              .bytes = post.bytes,
-              .certain = rank.precedes_loss(call)};
-    if (ended) half.end_call = rank.call(end->call);
-    if (half.channel.communicator == no_row) half.certain = false;
-    if (post.direction == Direction::send) {
-      halves.sends.push_back(half);
-      continue;
-    }
-
-    std::swap(half.channel.sender, half.channel.receiver);
-    if (ended) {
-      half.channel.sender = end->peer;
-      half.channel.tag = end->tag;
-      half.bytes = end->bytes;
-    } else if (post.completed == 0 && rank.lost_records()) {
-      half.certain = false;  // what was lost may have been its cancellation
-    }
-    if (half.channel.sender == any_rank || half.channel.tag == record::any_tag) {
-      auto& earliest = open_wildcards.try_emplace(half.channel, half.order).first->second;
-      earliest = std::min(earliest, half.order);
-    } else {
-      halves.receives.push_back(half);
-    }
-  }
-  doubt_receives_after(open_wildcards, std::span(halves.receives).subspan(first_receive));
-}
+using Side = std::span<Half>;
 
 class Matcher {
  public:
-  explicit Matcher(timeline::Timeline& timeline) : timeline_(timeline) {}
+  explicit Matcher(timeline::Timeline& timeline)
+      : timeline_(timeline),
+        calls_(timeline.rows<timeline::MpiCall>()),
+        stops_early_(ranks_that_stop_early(timeline)) {}
 
-  void match_channel(std::span<const Half> sends, std::span<const Half> receives) {
-    std::size_t matched = 0;
-    for (; matched < std::min(sends.size(), receives.size()); ++matched) {
-      if (!belong_together(sends[matched], receives[matched])) break;
-      add(&sends[matched], &receives[matched], MessageState::matched);
+  void match_channel(const Channel& channel, Side sends, Side receives) {
+    if (threads_race(sends) || threads_race(receives)) order_by_size_and_time(sends, receives);
+    while (!sends.empty() && !receives.empty() && belong_together(sends[0], receives[0])) {
+      add_pair(sends[0], receives[0]);
+      const std::uint64_t count = std::min(sends[0].count, receives[0].count);
+      for (Side* side : {&sends, &receives}) {
+        if ((side->front().count -= count) == 0) *side = side->subspan(1);
+      }
     }
-    for (const Half& send : sends.subspan(matched)) add(&send, nullptr, MessageState::only_sent);
-    for (const Half& receive : receives.subspan(matched)) {
-      if (receive.end_call != no_row) add(nullptr, &receive, MessageState::only_received);
+    const bool receiver_stopped = receives.empty() && stops_early(channel.receiver);
+    const bool sender_stopped = sends.empty() && stops_early(channel.sender);
+    for (const Half& send : sends) {
+      if (!send.recorded()) continue;
+      add(&send, nullptr,
+          receiver_stopped ? MessageState::receive_unrecorded : MessageState::only_sent);
+    }
+    for (const Half& receive : receives) {
+      if (!receive.recorded() || !receive.ended) continue;
+      add(nullptr, &receive,
+          sender_stopped ? MessageState::send_unrecorded : MessageState::only_received);
     }
   }
 
  private:
-  /// Sizes that differ mean that a message went by unseen, for instance from Fortran.
+  [[nodiscard]] bool stops_early(Rank rank) const {
+    return rank == foreign_rank ||
+           (rank >= 0 && rank < std::ssize(stops_early_) && stops_early_[rank]);
+  }
+
+  /// Whether two threads posted at the same time, so that their order in MPI is not known.
+  [[nodiscard]] bool threads_race(Side side) const {
+    const auto race = [&](const Half& earlier, const Half& later) {
+      return earlier.recorded() && later.recorded() &&
+             calls_[earlier.call].thread != calls_[later.call].thread &&
+             calls_[later.call].start < end_of(calls_[earlier.call]);
+    };
+    return std::adjacent_find(side.begin(), side.end(), race) != side.end();
+  }
+
+  /// Among messages of one size, the n-th send to start began before the n-th receive to end had
+  /// ended, whichever it really met. So this pairing claims nothing that cannot have been.
+  void order_by_size_and_time(Side sends, Side receives) const {
+    const auto sizes_of = [](Side side) {
+      std::vector<std::int64_t> sizes;
+      for (const Half& half : side) {
+        sizes.push_back(half.recorded() && half.certain ? half.bytes : record::unknown_bytes);
+      }
+      std::sort(sizes.begin(), sizes.end());
+      return sizes;
+    };
+    const std::vector<std::int64_t> sizes = sizes_of(sends);
+    if (sizes != sizes_of(receives) || sizes.front() < 0) return;
+    const auto sort_by = [](Side side, auto time_of) {
+      std::stable_sort(side.begin(), side.end(), [&](const Half& a, const Half& b) {
+        return std::pair(a.bytes, time_of(a)) < std::pair(b.bytes, time_of(b));
+      });
+    };
+    sort_by(sends, [&](const Half& send) { return calls_[send.call].start; });
+    sort_by(receives, [&](const Half& receive) {
+      return receive.end_call != no_row ? end_of(calls_[receive.end_call]) : INT64_MAX;
+    });
+  }
+
+  /// Sizes that differ mean that a message went by unseen, for instance through PMPI.
   [[nodiscard]] bool belong_together(const Half& send, const Half& receive) const {
     if (!send.certain || !receive.certain) return false;
-    return receive.end_call == no_row || receive.bytes == send.bytes ||
-           timeline_.rows<timeline::MpiCall>()[receive.end_call].ending == record::CallEnd::failed;
+    if (!send.recorded() || !receive.recorded() || !receive.ended) return true;
+    return receive.bytes == send.bytes || receive.bytes == record::unknown_bytes ||
+           (receive.end_call != no_row &&
+            calls_[receive.end_call].ending == record::CallEnd::failed);
+  }
+
+  void add_pair(const Half& send, const Half& receive) {
+    if (send.recorded() && receive.recorded()) {
+      add(&send, &receive, MessageState::matched);
+    } else if (send.recorded()) {
+      add(&send, nullptr, MessageState::receive_unrecorded);
+    } else if (receive.recorded() && receive.ended) {
+      add(nullptr, &receive, MessageState::send_unrecorded);
+    }
   }
 
   void add(const Half* send, const Half* receive, MessageState state) {
     const Half& known = send != nullptr ? *send : *receive;
-    const auto in_run = [&](Rank rank) {
-      return rank < std::ssize(timeline_.rows<timeline::Process>()) ? rank : no_rank;
-    };
+    const auto in_run = [&](Rank rank) { return rank < std::ssize(stops_early_) ? rank : no_rank; };
     timeline_.add(
         timeline::Message{.bytes = known.bytes,
                           .send_call = send != nullptr ? send->call : no_row,
@@ -135,10 +120,12 @@ class Matcher {
   }
 
   timeline::Timeline& timeline_;
+  const std::vector<timeline::MpiCall>& calls_;
+  std::vector<bool> stops_early_;
 };
 
 /// Removes the halves of `channel` from the front of `rest`.
-std::span<const Half> take_channel(std::span<const Half>& rest, const Channel& channel) {
+Side take_channel(Side& rest, const Channel& channel) {
   std::size_t count = 0;
   while (count < rest.size() && rest[count].channel == channel) ++count;
   return std::exchange(rest, rest.subspan(count)).first(count);
@@ -147,22 +134,16 @@ std::span<const Half> take_channel(std::span<const Half>& rest, const Channel& c
 }  // namespace
 
 void match_messages(const std::vector<RankIndex>& ranks, timeline::Timeline& timeline) {
-  Halves halves;
-  for (const RankIndex& rank : ranks) collect_halves(rank, halves);
-  for (auto* side : {&halves.sends, &halves.receives}) {
-    std::sort(side->begin(), side->end(), [](const Half& a, const Half& b) {
-      return std::tie(a.channel, a.order) < std::tie(b.channel, b.order);
-    });
-  }
+  Halves halves = collect_halves(ranks);
   timeline.rows<timeline::Message>().reserve(halves.sends.size());
   Matcher matcher(timeline);
-  std::span<const Half> sends = halves.sends;
-  std::span<const Half> receives = halves.receives;
+  Side sends = halves.sends;
+  Side receives = halves.receives;
   while (!sends.empty() || !receives.empty()) {
     const bool send_first =
         receives.empty() || (!sends.empty() && sends.front().channel < receives.front().channel);
     const Channel channel = (send_first ? sends : receives).front().channel;
-    matcher.match_channel(take_channel(sends, channel), take_channel(receives, channel));
+    matcher.match_channel(channel, take_channel(sends, channel), take_channel(receives, channel));
   }
 }
 

@@ -33,6 +33,7 @@ RankIndex::RankIndex(const Recording& recording, RowId first_call)
                                 &record::MpiCompletion::operation)) {}
 
 RowId RankIndex::call(record::CallId id) const {
+  if (id == record::unrecorded_call) return timeline::no_row;
   const RowId position = find(calls_, id);
   return position == timeline::no_row ? position : first_call_ + position;
 }
@@ -53,14 +54,33 @@ bool RankIndex::precedes_loss(RowId call) const {
   return !lost_records() || raw(row.start + row.duration) < recording_->info.first_drop;
 }
 
+std::vector<bool> ranks_that_stop_early(const timeline::Timeline& timeline) {
+  const auto& processes = timeline.rows<timeline::Process>();
+  std::vector<bool> stops(processes.size());
+  for (const timeline::Process& process : processes) {
+    stops[process.rank] = process.ending == timeline::Ending::left_out ||
+                          process.mpi == record::SourceState::left_out || process.summarised != 0;
+  }
+  for (const timeline::Pause& pause : timeline.rows<timeline::Pause>()) {
+    // The counts of a last pause are written as MPI ends.
+    if (pause.hold == record::Hold::duration || pause.hold == record::Hold::size ||
+        processes[pause.rank].mpi != record::SourceState::finished) {
+      stops[pause.rank] = true;
+    }
+  }
+  return stops;
+}
+
 void match_communicators(std::vector<RankIndex>& ranks, timeline::Timeline& timeline) {
   std::unordered_map<std::uint64_t, RowId> rows;
   for (RankIndex& rank : ranks) {
     for (const auto& seen : rank.recording().rows<record::MpiCommunicator>()) {
       // One without an id could be any, so each rank's is its own and nothing on it is matched.
       if (seen.id == 0 || !rows.contains(seen.id)) {
-        rows[seen.id] = timeline.add(timeline::Communicator{
-            .id = seen.id, .size = seen.size + seen.remote_size, .inter = seen.remote_size > 0});
+        rows[seen.id] = timeline.add(timeline::Communicator{.id = seen.id,
+                                                            .size = seen.size + seen.remote_size,
+                                                            .inter = seen.remote_size > 0,
+                                                            .foreign = seen.foreign});
       }
       rank.set_communicator(seen.index, rows[seen.id]);
       timeline.add(timeline::Member{rows[seen.id], rank.rank(), seen.leader, seen.position});

@@ -40,6 +40,9 @@ class RankIndex {
   std::unordered_map<std::uint32_t, RowId> communicators_;
 };
 
+/// By rank: whether what it posted last may have gone without a record or a count, by choice.
+std::vector<bool> ranks_that_stop_early(const timeline::Timeline& timeline);
+
 /// Adds each communicator once, with its members, and tells the ranks their rows.
 void match_communicators(std::vector<RankIndex>& ranks, timeline::Timeline& timeline);
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "records/mpi.hpp"
 #include "reports/reports.hpp"
 #include "reports/text_layout.hpp"
 
@@ -37,7 +38,7 @@ Lines efficiency_lines(const tables::Report& report) {
 }
 
 bool lies_outside_the_work(const std::string& name) {
-  return name == "MPI_Init" || name == "MPI_Init_thread" || name == "MPI_Finalize";
+  return record::starts_mpi(name) || record::ends_mpi(name);
 }
 
 Lines hot_spot_lines(const tables::Report& report) {
@@ -65,7 +66,9 @@ std::string render_summary(const tables::Report& report, const std::string& run_
          most_verdict_lines);
   lines.push_back(fmt::format("  {}, {}, {}{}", counted(run.get<std::int64_t>(0, "ranks"), "rank"),
                               cell(run, 0, "elapsed_ns"),
-                              counted(run.get<std::int64_t>(0, "events"), "event"),
+                              run.get<bool>(0, "summary")
+                                  ? "totals only"
+                                  : counted(run.get<std::int64_t>(0, "events"), "event"),
                               run.get<bool>(0, "complete") ? "" : "; the run is incomplete"));
   append(lines, efficiency_lines(report));
   append(lines, hot_spot_lines(report));

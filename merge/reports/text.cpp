@@ -40,6 +40,8 @@ std::vector<std::size_t> shown_columns(const Table& table) {
   }
   std::stable_partition(shown.begin(), shown.end(),
                         [&](std::size_t column) { return table.columns[column].key != "name"; });
+  std::stable_partition(shown.begin(), shown.end(),
+                        [&](std::size_t column) { return table.columns[column].key != "place"; });
   return shown;
 }
 
@@ -61,24 +63,31 @@ Lines list_lines(Table table, std::size_t most_rows) {
   return lines;
 }
 
+/// A grid for each kind.
 Lines matrix_lines(const Table& table, std::size_t most_rows) {
   std::map<std::int64_t, std::size_t> places;
   for (std::size_t row = 0; row < table.rows.size(); ++row) {
     for (const char* end : {"from", "to"}) places[table.get<std::int64_t>(row, end)] = 0;
   }
   if (places.size() > most_ranks_in_grid) return list_lines(table, most_rows);
-  std::vector<Lines> grid(places.size() + 1, Lines(places.size() + 1, "."));
-  grid[0][0] = "from \\ to";
+  std::vector<Lines> blank(places.size() + 1, Lines(places.size() + 1, "."));
   std::size_t next = 0;
   for (auto& [rank, place] : places) {
     place = ++next;
-    grid[0][place] = grid[place][0] = std::to_string(rank);
+    blank[0][place] = blank[place][0] = std::to_string(rank);
   }
+  std::map<std::string, std::vector<Lines>> grids;
   for (std::size_t row = 0; row < table.rows.size(); ++row) {
+    auto& grid = grids.try_emplace(table.get<std::string>(row, "kind"), blank).first->second;
     grid[places[table.get<std::int64_t>(row, "from")]][places[table.get<std::int64_t>(row, "to")]] =
         cell(table, row, table.position_of("bytes"));
   }
-  return aligned(grid, std::vector<bool>(grid.size(), false));
+  Lines lines;
+  for (auto& [kind, grid] : grids) {
+    grid[0][0] = kind + " from \\ to";
+    append(lines, aligned(grid, std::vector<bool>(grid.size(), false)));
+  }
+  return lines;
 }
 
 Lines table_lines(const Table& table, std::size_t most_rows) {

@@ -1,8 +1,7 @@
 // The rows of the timeline. docs/file-format.md explains each column.
 #pragma once
 
-#include <string_view>
-
+#include "base/intervals.hpp"
 #include "records/all.hpp"
 
 namespace tcmpi::timeline {
@@ -18,7 +17,13 @@ constexpr bool was_recorded(record::SourceState state) {
   return state == record::SourceState::recording || state == record::SourceState::finished;
 }
 
-enum class Ending : std::uint8_t { missing = 0, exited = 1, signalled = 2, unknown = 3 };
+enum class Ending : std::uint8_t {
+  missing = 0,
+  exited = 1,
+  signalled = 2,
+  unknown = 3,
+  left_out = 4,  ///< by --ranks
+};
 
 /// One row for each rank of the job, in their order.
 struct Process {
@@ -43,9 +48,12 @@ struct Process {
               (Ending, ending, as::number),
               (record::SourceState, mpi, as::number),
               (record::SourceState, cuda, as::number),
-              (record::SourceState, nvtx, as::number));
+              (record::SourceState, nvtx, as::number),
+              (std::uint8_t, summarised, since(2, as::number)));
 
-  [[nodiscard]] bool present() const { return ending != Ending::missing; }
+  [[nodiscard]] bool present() const {
+    return ending != Ending::missing && ending != Ending::left_out;
+  }
 
   /// Whether a moment without an MPI call in the tables was really without one.
   [[nodiscard]] bool mpi_is_whole() const {
@@ -57,6 +65,12 @@ struct Process {
     return cuda == record::SourceState::finished && host_events_lost + gpu_events_lost == 0;
   }
 };
+
+/// From the end of MPI_Init to the start of MPI_Finalize, as far as there are such.
+constexpr Interval work_of(const Process& process) {
+  return {process.init_end != unknown_time ? process.init_end : process.first,
+          process.finalize_start != unknown_time ? process.finalize_start : process.last};
+}
 
 /// A point of the map from a clock's own time to the timeline's.
 struct ClockKnot {
@@ -78,10 +92,18 @@ struct MpiCall {
               (record::CallEnd, ending, as::number));
 };
 
-/// Reading the clock waits for nobody, and programs do it in the midst of their work.
-constexpr bool reads_clock(std::string_view function) {
-  return function == "MPI_Wtime" || function == "MPI_Wtick";
-}
+/// Where in the program a rank's `site` is.
+struct Site {
+  TCMPI_TABLE(Site, "site",
+              (std::uint64_t, site, as::number),
+              (std::uint64_t, address, as::number),  // in the module's file
+              (Rank, rank, as::rank),
+              (StringId, module, as::string),
+              (StringId, function, as::string),
+              (StringId, file, as::string),
+              (std::int32_t, line, as::number),
+              (StringId, problem, as::string));
+};
 
 struct MpiPoll {
   TCMPI_TABLE(MpiPoll, "mpi_poll",
@@ -103,7 +125,13 @@ enum class MessageState : std::uint8_t {
   backwards = 1,  ///< matched, but received before it was sent
   only_sent = 2,
   only_received = 3,
+  receive_unrecorded = 4,  ///< by choice: it lay in a pause, or on a rank that was left out
+  send_unrecorded = 5,
 };
+
+constexpr bool is_unmatched(MessageState state) {
+  return state == MessageState::only_sent || state == MessageState::only_received;
+}
 
 struct Message {
   TCMPI_TABLE(Message, "message",
@@ -123,8 +151,9 @@ struct Message {
 
 enum class CollectiveState : std::uint8_t {
   matched = 0,
-  partial = 1,     ///< some member's part is missing
-  mismatched = 2,  ///< the members called different functions, or named different roots
+  partial = 1,          ///< some member's part is missing
+  mismatched = 2,       ///< the members called different functions, or named different roots
+  partly_recorded = 3,  ///< the missing parts may lie in pauses, or on ranks that were left out
 };
 
 /// One collective operation, over all its ranks.
@@ -155,7 +184,8 @@ struct Communicator {
   TCMPI_TABLE(Communicator, "communicator",
               (std::uint64_t, id, as::number),
               (std::int32_t, size, as::number),  // both groups of an inter-communicator
-              (std::uint8_t, inter, as::number));
+              (std::uint8_t, inter, as::number),
+              (std::int32_t, foreign, since(2, as::number)));
 };
 
 struct Member {
@@ -164,6 +194,31 @@ struct Member {
               (Rank, rank, as::rank),
               (Rank, leader, as::rank),
               (std::int32_t, position, as::number));
+};
+
+struct OneSided {
+  TCMPI_TABLE(OneSided, "one_sided",
+              (Nanos, start, as::nanos),
+              (Nanos, duration, as::nanos),
+              (std::int64_t, bytes_sent, as::bytes),
+              (std::int64_t, bytes_received, as::bytes),
+              (RowId, call, as::row),
+              (RowId, communicator, as::row),
+              (Rank, rank, as::rank),
+              (Rank, target, as::rank),
+              (record::Flow, flow, as::number));
+};
+
+struct FileAccess {
+  TCMPI_TABLE(FileAccess, "file_access",
+              (Nanos, start, as::nanos),
+              (Nanos, duration, as::nanos),
+              (std::int64_t, bytes, as::bytes),
+              (RowId, call, as::row),
+              (RowId, end_call, as::row),
+              (Rank, rank, as::rank),
+              (StringId, file, as::string),
+              (record::Access, access, as::number));
 };
 
 struct CudaCall {
@@ -268,13 +323,53 @@ struct Gap {
               (record::GapCause, cause, as::number));
 };
 
+/// A stretch in which one reason not to record held. Those of different reasons may overlap.
+struct Pause {
+  TCMPI_TABLE(Pause, "pause",
+              (Nanos, start, as::nanos),
+              (Nanos, duration, as::nanos),
+              (Rank, rank, as::rank),
+              (record::Hold, hold, as::number));
+};
+
+struct ActivityTotal {
+  TCMPI_TABLE(ActivityTotal, "activity_total",
+              TCMPI_ACTIVITY_TOTAL_COLUMNS(Nanos, as::nanos),
+              (Rank, rank, as::rank));
+};
+
+struct TransferTotal {
+  TCMPI_TABLE(TransferTotal, "transfer_total",
+              TCMPI_TRANSFER_TOTAL_COLUMNS(Nanos, as::nanos),
+              (Rank, rank, as::rank));
+};
+
+struct HostTotal {
+  TCMPI_TABLE(HostTotal, "host_total",
+              (Nanos, recorded, as::nanos),
+              (Nanos, stalled, as::nanos),
+              (Nanos, mpi, as::nanos),
+              (Nanos, cuda_blocked, as::nanos),
+              (Rank, rank, as::rank));
+};
+
+struct GpuTotal {
+  TCMPI_TABLE(GpuTotal, "gpu_total",
+              (Nanos, compute, as::nanos),
+              (Nanos, nccl, as::nanos),
+              (Nanos, copies, as::nanos),
+              (RowId, device, as::row),
+              (Rank, rank, as::rank));
+};
+
 struct Module {
   TCMPI_TABLE(Module, "module",
               (std::uint64_t, address, as::number),
               (std::uint64_t, size, as::bytes),
               (std::uint64_t, bias, as::number),
               (Rank, rank, as::rank),
-              (StringId, path, as::string));
+              (StringId, path, as::string),
+              (StringId, build_id, since(2, as::string)));
 };
 
 struct Warning {
@@ -291,5 +386,15 @@ template <Timed Row>
 constexpr Nanos end_of(const Row& row) {
   return row.start + row.duration;
 }
+
+template <Timed Row>
+constexpr Interval interval_of(const Row& row) {
+  return {row.start, end_of(row)};
+}
+
+/// A row that has its times from the MPI calls which it names.
+template <class Row>
+concept TimedByCalls = std::is_same_v<Row, Message> || std::is_same_v<Row, CollectivePart> ||
+    std::is_same_v<Row, OneSided> || std::is_same_v<Row, FileAccess>;
 
 }  // namespace tcmpi::timeline

@@ -18,6 +18,8 @@ bool Timeline::is_consistent() {
   for_each_table([&]<class Row>(const std::vector<Row>& table) {
     for (const Row& row : table) {
       if constexpr (requires { row.rank; }) consistent &= row.rank >= 0 && row.rank < ranks;
+      if constexpr (requires { row.target; }) consistent &= row.target < ranks;
+      if constexpr (requires { row.peer; }) consistent &= row.peer < ranks;
       if constexpr (Timed<Row>) consistent &= row.duration >= 0;
     }
   });

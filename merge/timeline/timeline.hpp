@@ -30,9 +30,11 @@ struct RunInfo {
 };
 
 /// All ranks' events on one clock. Each table of timed rows is sorted by start.
-class Timeline : public Tables<Process, ClockKnot, MpiCall, MpiPoll, Message, Collective,
-                               CollectivePart, Communicator, Member, CudaCall, Kernel, Copy,
-                               CudaEvent, CudaWait, Stream, Device, Range, Gap, Module, Warning> {
+class Timeline
+    : public Tables<Process, ClockKnot, MpiCall, MpiPoll, Message, Collective, CollectivePart,
+                    Communicator, Member, CudaCall, Kernel, Copy, CudaEvent, CudaWait, Stream,
+                    Device, Range, Gap, Module, Warning, Site, OneSided, FileAccess, Pause,
+                    ActivityTotal, TransferTotal, HostTotal, GpuTotal> {
  public:
   RunInfo info;
   Strings strings{""};
@@ -44,6 +46,10 @@ class Timeline : public Tables<Process, ClockKnot, MpiCall, MpiPoll, Message, Co
   RowId add(const Row& row) {
     rows<Row>().push_back(row);
     return static_cast<RowId>(rows<Row>().size()) - 1;
+  }
+
+  [[nodiscard]] bool has_gpu_work() const {
+    return !rows<Kernel>().empty() || !rows<GpuTotal>().empty();
   }
 
   void warn(const std::string& message) { add(Warning{intern(message)}); }
@@ -63,6 +69,15 @@ class Timeline : public Tables<Process, ClockKnot, MpiCall, MpiPoll, Message, Co
       visit(row.call, rows<MpiCall>());
       visit(row.end_call, rows<MpiCall>());
     }
+    for (OneSided& row : rows<OneSided>()) {
+      visit(row.call, rows<MpiCall>());
+      visit(row.communicator, rows<Communicator>());
+    }
+    for (FileAccess& row : rows<FileAccess>()) {
+      visit(row.call, rows<MpiCall>());
+      visit(row.end_call, rows<MpiCall>());
+    }
+    for (GpuTotal& row : rows<GpuTotal>()) visit(row.device, rows<Device>());
     for (Collective& row : rows<Collective>()) visit(row.communicator, rows<Communicator>());
     for (Member& row : rows<Member>()) visit(row.communicator, rows<Communicator>());
     for (Kernel& row : rows<Kernel>()) {

@@ -5,6 +5,7 @@
 #include "base/posix.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/volume_options.hpp"
 #include "files/merge_run.hpp"
 #include "launcher/launcher.hpp"
 #include "reports/reports.hpp"
@@ -72,6 +73,7 @@ int record_command(const Words& words) {
   app.add_flag("--no-clock-probes", no_clock_probes,
                "Send no messages of tcmpi's own to align the nodes' clocks")
       ->envname("TCMPI_NO_CLOCK_PROBES");
+  const VolumeOptions volume(app);
 
   auto program = end_of_options(app, words);
   if (!parse(app, {words.begin(), program})) return 0;
@@ -83,8 +85,9 @@ int record_command(const Words& words) {
                     "`tcmpi -- " + *program + "`",
                 Error::usage);
   }
-  launcher::record_program({{program, words.end()}, directory, force, !no_clock_probes},
-                           [&](const launcher::FinishedRun& run) { conclude(run, !no_merge); });
+  launcher::record_program(
+      {{program, words.end()}, directory, force, !no_clock_probes, volume.volume()},
+      [&](const launcher::FinishedRun& run) { conclude(run, !no_merge); });
 }
 
 }  // namespace tcmpi::cli

@@ -1,13 +1,11 @@
-#include <cmath>
 #include <cstdio>
-#include <map>
 
 #include "analyses/analyse.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/values.hpp"
 #include "files/merge_run.hpp"
 #include "reports/reports.hpp"
-#include "store/rank_file.hpp"
 
 namespace tcmpi::cli {
 namespace {
@@ -16,30 +14,6 @@ void print(const std::string& text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw os_error("cannot write the output");
   }
-}
-
-std::optional<Nanos> parse_time(const CLI::Option& option) {
-  if (option.empty()) return std::nullopt;
-  const std::map<std::string, Nanos> units{
-      {"", second}, {"s", second}, {"ms", millisecond}, {"us", microsecond}, {"ns", 1}};
-  const auto text = option.as<std::string>();
-  char* rest = nullptr;
-  const double number = std::strtod(text.c_str(), &rest);
-  const auto unit = units.find(rest);
-  const double nanos = unit != units.end() ? number * static_cast<double>(unit->second) : -1;
-  if (rest == text.c_str() || !(nanos >= 0 && nanos < 1e18)) {
-    throw Error(option.get_name() + " takes a time such as 1.5s, 20ms or 300us, not '" + text + "'",
-                Error::usage);
-  }
-  return std::llround(nanos);
-}
-
-std::vector<int> parse_ranks(const CLI::Option& option) {
-  if (option.empty()) return {};
-  const auto text = option.as<std::string>();
-  const auto ranks = parse_number_list(text, store::most_ranks);
-  if (!ranks) throw Error("--ranks takes a list such as 0-3,7, not '" + text + "'", Error::usage);
-  return *ranks;
 }
 
 /// A CSV file has no place for what the other formats say beside the table.

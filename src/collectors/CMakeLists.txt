@@ -1,6 +1,6 @@
 tcmpi_collector(tcmpi_core
   EXPORTS "_ZN5tcmpi9collector*;_ZN5tcmpi4ring6Writer*"
-  SOURCES core/modules.cpp core/recorder.cpp core/session.cpp
+  SOURCES core/holds.cpp core/modules.cpp core/recorder.cpp core/session.cpp
   USES tcmpi_ring)
 
 tcmpi_collector(tcmpi_nvtx
@@ -15,7 +15,7 @@ if(TCMPI_HAS_CUPTI)
                              PUBLIC ${CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
   tcmpi_collector(tcmpi_cupti
     EXPORTS InitializeInjection
-    SOURCES cupti/cupti_collector.cpp cupti/cupti_library.cpp
+    SOURCES cupti/cupti_collector.cpp cupti/cupti_library.cpp cupti/pause_filter.cpp
     USES tcmpi_core tcmpi_cupti_activity)
   target_compile_definitions(tcmpi_cupti PRIVATE TCMPI_CUPTI_LIBRARY="${CUPTI_LIBRARY}")
 else()

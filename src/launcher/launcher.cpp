@@ -24,7 +24,7 @@
 namespace tcmpi::launcher {
 namespace {
 
-constexpr int drain_period_ms = 200;
+constexpr Nanos drain_period = 200 * millisecond;
 constexpr Nanos patience_with_other_ranks = 3 * second;
 
 /// A descriptor that was closed at the start must not become a journal that messages go into.
@@ -72,6 +72,8 @@ RankInfo describe_job(const Options& options, const JobPlace& place, const RunDi
   info.launcher = place.launcher;
   info.tcmpi_version = TCMPI_VERSION;
   info.parent_pid = getpid();
+  info.chosen_ranks = format_number_list(options.volume.ranks);
+  info.summary = options.volume.summary ? 1 : 0;
   return info;
 }
 
@@ -101,9 +103,15 @@ void in_child_process(Work work) {
 class Parent {
  public:
   Parent(const Options& options, const JobPlace& place, const RunDirectory& run)
-      : run_(run), job_(describe_job(options, place, run, ticks_)) {}
+      : run_(run), orders_(options.volume.orders()) {
+    common_.ticks = best_tick_source();
+    common_.info = describe_job(options, place, run, common_.ticks);
+    common_.launched = take_anchor(common_.ticks);
+    common_.size_limit = options.volume.size_limit;
+  }
 
-  [[nodiscard]] TickSource ticks() const { return ticks_; }
+  [[nodiscard]] TickSource ticks() const { return common_.ticks; }
+  [[nodiscard]] const ring::Orders& orders() const { return orders_; }
   [[nodiscard]] const std::string& mailbox() const { return mailbox_.name(); }
 
   /// Drains the rings until the program has ended, and returns its wait status.
@@ -112,12 +120,12 @@ class Parent {
         {{relay.descriptor(), POLLIN, 0}, {mailbox_.descriptor(), POLLIN, 0}}};
     int status = 0;
     while (waitpid(program, &status, WNOHANG) == 0) {
-      poll(sources.data(), sources.size(), drain_period_ms);
+      poll(sources.data(), sources.size(), milliseconds_to_sleep());
       without_harm([&] { drain(); });  // first, as a SIGKILL may follow the signal at once
       relay.relay_to(program);
     }
     without_harm([&] {
-      drain();
+      take_new_rings();
       if (processes_.empty()) add_unseen_program(program);
       for (RecordedProcess& process : processes_) process.finish(status);
     });
@@ -128,9 +136,9 @@ class Parent {
 
  private:
   void add(pid_t pid, ring::Mapping ring) {
-    const auto journal = store::journal_path(run_.path(), static_cast<Rank>(job_.rank), getpid(),
-                                             static_cast<int>(processes_.size()));
-    processes_.emplace_back(pid, std::move(ring), journal, job_, ticks_, launched_);
+    const auto journal = store::journal_path(run_.path(), static_cast<Rank>(common_.info.rank),
+                                             getpid(), static_cast<int>(processes_.size()));
+    processes_.emplace_back(pid, std::move(ring), journal, common_);
   }
 
   /// A program that never registered still gets a rank file, which says how it ended.
@@ -138,32 +146,54 @@ class Parent {
     ring::Mapping empty = ring::create_ring().ring;
     empty->identity.pid = program;
     empty->identity.namespace_offset = time_namespace_offset();
-    job_.clock_id.copy(empty->identity.clock.data(), empty->identity.clock.size() - 1);
+    common_.info.clock_id.copy(empty->identity.clock.data(), empty->identity.clock.size() - 1);
     add(program, std::move(empty));
   }
 
-  void drain() {
+  void take_new_rings() {
     while (const auto letter = mailbox_.receive()) {
       if (!letter->memory) continue;
       without_harm([&] { add(letter->sender, ring::map_ring(letter->memory)); });
     }
-    for (RecordedProcess& process : processes_) process.drain();
+  }
+
+  [[nodiscard]] Nanos host_clock() const { return read_clock() - namespace_offset_; }
+
+  [[nodiscard]] int milliseconds_to_sleep() const {
+    Nanos sleep = drain_period;
+    for (const Nanos deadline : {orders_.delay_end, orders_.duration_end}) {
+      if (deadline > last_drain_) sleep = std::clamp<Nanos>(deadline - host_clock(), 0, sleep);
+    }
+    return static_cast<int>((sleep + millisecond - 1) / millisecond);
+  }
+
+  void drain() {
+    take_new_rings();
+    last_drain_ = host_clock();
+    for (RecordedProcess& process : processes_) {
+      if (last_drain_ >= orders_.delay_end) process.end_delay();
+      if (orders_.duration_end != 0 && last_drain_ >= orders_.duration_end) {
+        process.stop_recording(record::Hold::duration);
+      }
+      process.drain();
+    }
   }
 
   const RunDirectory& run_;
-  TickSource ticks_ = best_tick_source();
-  RankInfo job_;
-  record::Anchor launched_ = take_anchor(ticks_);
+  ring::Orders orders_;
+  Recordings common_{};
+  Nanos namespace_offset_ = time_namespace_offset();
+  Nanos last_drain_ = 0;
   ring::Mailbox mailbox_;
   std::list<RecordedProcess> processes_;
 };
 
 /// Whether the other ranks have been here. Without MPI, one may end before the next has started.
 bool others_have_come(const std::list<RecordedProcess>& processes, const RunDirectory& run,
-                      const JobPlace& place) {
+                      int ranks) {
   return std::any_of(processes.begin(), processes.end(),
                      std::mem_fn(&RecordedProcess::started_mpi)) ||
-         std::ssize(store::list_run_files(run.path()).rank_files) >= place.size;
+         std::ssize(store::list_run_files(run.path()).rank_files) >= ranks;
 }
 
 /// mpirun kills the other ranks when one fails, even if they are only writing their files.
@@ -179,21 +209,28 @@ void give_other_ranks_time(const RunDirectory& run) {
 
 void record_program(const Options& options,
                     const std::function<void(const FinishedRun&)>& when_all_written) {
+  require_runnable(options.command.front());
+  const JobPlace place = job_place_from_environment();
+  int recorded_ranks = place.size;
+  if (!options.volume.ranks.empty()) {
+    const std::vector<int> chosen = options.volume.ranks_among(place.size);
+    if (!std::binary_search(chosen.begin(), chosen.end(), place.rank)) become(options.command);
+    recorded_ranks = static_cast<int>(chosen.size());
+  }
   fill_closed_standard_streams();
   const std::vector<int> inherited = open_descriptors();
-  require_runnable(options.command.front());
   const std::filesystem::path collectors = find_collectors();
-  const JobPlace place = job_place_from_environment();
   SignalRelay relay;
   const RunDirectory run(options.directory, options.command.front(), place, options.force);
   std::optional<Parent> parent;
   pid_t program = 0;
   try {
     parent.emplace(options, place, run);
-    program = start_program(options.command,
-                            program_environment(collectors, parent->mailbox(), parent->ticks(),
-                                                options.probe_clocks ? run.roll_call() : ""),
-                            relay.inherited());
+    program = start_program(
+        options.command,
+        program_environment(collectors, parent->mailbox(), parent->ticks(), parent->orders(),
+                            options.probe_clocks ? run.roll_call() : ""),
+        relay.inherited());
   } catch (const std::exception&) {
     run.abandon();
     throw;
@@ -206,9 +243,10 @@ void record_program(const Options& options,
   const auto& processes = parent->processes();
   in_child_process([&] { write_rank_files(run.path(), processes); });
   without_harm([&] {
-    if (run.leave() && others_have_come(processes, run, place)) {
-      int ranks = place.size;
+    if (run.leave() && others_have_come(processes, run, recorded_ranks)) {
+      int ranks = recorded_ranks;
       for (const RecordedProcess& process : processes) {
+        if (!options.volume.ranks.empty()) break;
         ranks = std::max(ranks, static_cast<int>(process.info().world_size));
       }
       run.enter();

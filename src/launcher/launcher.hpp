@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "launcher/volume.hpp"
+
 namespace tcmpi::launcher {
 
 struct Options {
@@ -12,6 +14,7 @@ struct Options {
   std::filesystem::path directory;  ///< empty for the default name
   bool force = false;
   bool probe_clocks = true;
+  Volume volume;
 };
 
 struct FinishedRun {

@@ -20,6 +20,13 @@ Error cannot_run(const std::string& program, int cause) {
                   missing ? Error::not_found : Error::not_executable);
 }
 
+/// For a program that is known to be there.
+Error cannot_execute(const std::string& program, int cause) {
+  if (cause != ENOENT) return cannot_run(program, cause);
+  return Error("cannot run " + program + ": its interpreter or loader was not found",
+               Error::not_found);
+}
+
 /// 0, or why `path` cannot be executed.
 int obstacle(const std::string& path) {
   if (access(path.c_str(), X_OK) != 0) return errno;
@@ -75,9 +82,13 @@ pid_t start_program(const std::vector<std::string>& command,
   }
   if (read(failures.get(), &cause, sizeof cause) != sizeof cause) return child;
   waitpid(child, nullptr, 0);
-  if (cause != ENOENT) throw cannot_run(command.front(), cause);
-  throw Error("cannot run " + command.front() + ": its interpreter or loader was not found",
-              Error::not_found);
+  throw cannot_execute(command.front(), cause);
+}
+
+void become(const std::vector<std::string>& command) {
+  const std::vector<char*> arguments = pointers(command);
+  execvp(arguments.front(), arguments.data());
+  throw cannot_execute(command.front(), errno);
 }
 
 void end_like(int wait_status) {

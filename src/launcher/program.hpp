@@ -21,6 +21,9 @@ struct InheritedSignals {
 pid_t start_program(const std::vector<std::string>& command,
                     const std::vector<std::string>& environment, const InheritedSignals& signals);
 
+/// Replaces this process with the program. Throws where it cannot be executed.
+[[noreturn]] void become(const std::vector<std::string>& command);
+
 /// Ends this process the way that `wait_status` says the program ended.
 [[noreturn]] void end_like(int wait_status);
 

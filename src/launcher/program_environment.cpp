@@ -59,6 +59,7 @@ std::filesystem::path find_collectors() {
 
 std::vector<std::string> program_environment(const std::filesystem::path& collectors,
                                              const std::string& mailbox, TickSource ticks,
+                                             const ring::Orders& orders,
                                              const std::filesystem::path& roll_call) {
   Variables variables;
   if (collectors.native().find(' ') == std::string::npos) {
@@ -74,6 +75,7 @@ std::vector<std::string> program_environment(const std::filesystem::path& collec
   variables.set(ring::variable::mailbox, mailbox);
   variables.set(ring::variable::ticks, name_of(ticks));
   variables.set(ring::variable::roll_call, roll_call);
+  variables.set(ring::variable::orders, orders.text());
   return variables.entries();
 }
 

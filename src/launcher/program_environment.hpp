@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/clock.hpp"
+#include "ring/orders.hpp"
 
 namespace tcmpi::launcher {
 
@@ -15,6 +16,7 @@ std::filesystem::path find_collectors();
 /// An empty `roll_call` keeps the ranks from probing their clocks.
 std::vector<std::string> program_environment(const std::filesystem::path& collectors,
                                              const std::string& mailbox, TickSource ticks,
+                                             const ring::Orders& orders,
                                              const std::filesystem::path& roll_call);
 
 }  // namespace tcmpi::launcher

@@ -4,13 +4,20 @@
 
 #include <cstring>
 
-#include "base/error.hpp"
-#include "base/text.hpp"
+#include "launcher/volume.hpp"
 
 namespace tcmpi::launcher {
 namespace {
 
+using record::Hold;
+
 constexpr Nanos anchor_period = 150 * millisecond;
+constexpr Nanos longest_totals_period = 60 * second;
+// Where no events are stored, the periods are this part of the time so far, so that a job which
+// runs for days adds next to nothing.
+constexpr Nanos slow_period_divisor = 8;
+// For the calls in progress when the limit is reached, and the rows that end a recording.
+constexpr std::uint64_t room_for_the_end = 24UL << 10;
 
 }  // namespace
 
@@ -19,39 +26,78 @@ record::Anchor take_anchor(TickSource ticks) {
   return {reading.ticks, reading.uncertainty, reading.monotonic, read_clock(CLOCK_REALTIME)};
 }
 
+template <class Record>
+void RecordedProcess::write_row(const Record& row) {
+  record::Batch batch;
+  batch.add(row);
+  write(batch);
+}
+
 RecordedProcess::RecordedProcess(pid_t pid, ring::Mapping ring,
-                                 const std::filesystem::path& journal, RankInfo info,
-                                 TickSource ticks, record::Anchor launched)
-    : pid_(pid),
+                                 const std::filesystem::path& journal, const Recordings& common)
+    : common_(common),
+      pid_(pid),
       ring_(std::move(ring)),
       reader_(*ring_),
-      journal_(journal),
-      info_(std::move(info)),
-      ticks_(ticks),
       clock_shift_(ring_->identity.namespace_offset - time_namespace_offset()),
-      journalled_until_(launched.ticks) {
+      journal_(journal, common.info.summary == 0
+                            ? nullptr
+                            : std::make_unique<summary::Summary>(
+                                  ring_->identity.pid, as_process_reads(common.launched.ticks))),
+      info_(common.info),
+      journalled_until_(common.launched.ticks) {
   const auto& clock = ring_->identity.clock;
   info_.clock_id.assign(clock.data(), strnlen(clock.data(), clock.size()));
   info_.pid = ring_->identity.pid;
   write_info();
-  write_anchor(launched);
-  write_anchor(take_anchor(ticks_));  // two give the ticks a rate, however soon a kill comes
+  const record::Anchor launched = as_process_reads(common.launched);
+  write_row(launched);
+  for (const Hold hold : {Hold::program, Hold::range, Hold::delay, Hold::duration}) {
+    if ((ring_->identity.first_holds & ring::bit_of(hold)) == 0) continue;
+    write_row(record::HoldChange{launched.ticks, hold, 1});
+  }
+  write_what_is_due();  // two anchors give the ticks a rate, however soon a kill comes
+}
+
+Ticks RecordedProcess::as_process_reads(Ticks ticks) const {
+  return common_.ticks == TickSource::monotonic ? ticks + Ticks{clock_shift_} : ticks;
+}
+
+record::Anchor RecordedProcess::as_process_reads(record::Anchor anchor) const {
+  anchor.monotonic += clock_shift_;
+  anchor.ticks = as_process_reads(anchor.ticks);
+  return anchor;
+}
+
+void RecordedProcess::end_delay() {
+  if (!ring_ || !ring_->gate.set(Hold::delay, false)) return;
+  const Ticks after = as_process_reads(read_ticks(common_.ticks));
+  ring_->delay_end = after;
+  write_row(record::HoldChange{after, Hold::delay, 0});
+}
+
+void RecordedProcess::stop_recording(Hold reason) {
+  const Ticks before = as_process_reads(read_ticks(common_.ticks));
+  if (!ring_ || !ring_->gate.set(reason, true)) return;
+  ring_->closing = before;
+  ring_->backlog_limit = ring::block_count;
+  write_row(record::HoldChange{before, reason, 1});
 }
 
 void RecordedProcess::drain() {
   if (!ring_) return;
   if (kill(pid_, 0) != 0 && errno == ESRCH) return close_ring();
   read_ring();
-  if (read_clock() - last_anchor_ >= anchor_period) write_anchor(take_anchor(ticks_));
+  write_what_is_due();
 }
 
 void RecordedProcess::finish(int wait_status) {
-  drain();
-  if (!ring_ || finished_mpi_) {  // one that was left in the background has no ending yet
+  const bool gone = !ring_ || (kill(pid_, 0) != 0 && errno == ESRCH);
+  if (ring_) close_ring();
+  if (gone || finished_mpi_) {  // one that was left in the background has no ending yet
     info_.ending = WIFEXITED(wait_status) ? ending::exited : ending::signalled;
     info_.exit_code = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : WTERMSIG(wait_status);
   }
-  if (ring_) close_ring();
   write_info();
   journal_.rest();
 }
@@ -59,9 +105,13 @@ void RecordedProcess::finish(int wait_status) {
 void RecordedProcess::close_ring() {
   ring_->reader_gone = 1;
   read_ring();
-  const record::Anchor last = take_anchor(ticks_);
+  const record::Anchor last = as_process_reads(take_anchor(common_.ticks));
   write(reader_->unfinished(last.ticks));
-  write_anchor(last);
+  if (journal_.summarises()) {
+    journal_.write_totals(info_, last, true);
+  } else {
+    write_row(last);
+  }
   write_info();
   journal_.rest();
   reader_.reset();
@@ -69,51 +119,51 @@ void RecordedProcess::close_ring() {
 }
 
 void RecordedProcess::read_ring() {
-  const Ticks began = read_ticks(ticks_);
-  reader_->drain([this](const record::Batch& batch) { write(batch); });
+  const Ticks began = read_ticks(common_.ticks);
+  reader_->drain([this](const record::Batch& batch) {
+    look_at(batch);
+    write(batch);
+    keep_to_size_limit();
+  });
   journalled_until_ = began;
   write_info();
 }
 
 void RecordedProcess::look_at(const record::Batch& batch) {
-  using record::All;
-  for (const std::size_t kind : {All::index_of<record::Kernel>(), All::index_of<record::Copy>(),
-                                 All::index_of<record::RangeBegin>()}) {
-    work_records_ += batch.row_count(kind);
+  work_records_ += batch.rows<record::Kernel>().size() + batch.rows<record::Copy>().size() +
+                   batch.rows<record::RangeBegin>().size();
+  for (const record::SourceChange& change : batch.rows<record::SourceChange>()) {
+    if (change.source != record::Source::mpi) continue;
+    finished_mpi_ = finished_mpi_ || change.state == record::SourceState::finished;
   }
-  const auto& changes = batch.rows[All::index_of<record::SourceChange>()];
-  for (std::size_t at = 0; at < changes.size(); at += sizeof(record::SourceChange)) {
-    record::SourceChange change;
-    std::memcpy(&change, &changes[at], sizeof change);
-    finished_mpi_ = finished_mpi_ || (change.source == record::Source::mpi &&
-                                      change.state == record::SourceState::finished);
-  }
+}
+
+void RecordedProcess::keep_to_size_limit() {
+  if (!common_.size_limit || ring_->gate.state().closed_for_good()) return;
+  const std::uint64_t taken = journal_.size() + room_for_the_end;
+  if (taken >= *common_.size_limit) return stop_recording(Hold::size);
+  ring_->backlog_limit = backlog_within(*common_.size_limit - taken);
 }
 
 void RecordedProcess::write(const record::Batch& batch) {
-  look_at(batch);
-  try {
-    journal_.append(batch);
-  } catch (const Error& error) {
-    // The ring is still drained, so that the program runs on at full speed.
-    if (lost_to_disk_ == 0) {
-      tell_user(std::string(error.what()) + "; events are being dropped");
-      first_loss_to_disk_ = journalled_until_;
-    }
-    lost_to_disk_ += static_cast<std::int64_t>(batch.strings.size());
-    for (std::size_t kind = 0; kind < record::All::count; ++kind) {
-      lost_to_disk_ += static_cast<std::int64_t>(batch.row_count(kind));
-    }
-  }
+  journal_.write(batch);
+  if (journal_.lost() > 0 && !first_loss_to_disk_) first_loss_to_disk_ = journalled_until_;
 }
 
-void RecordedProcess::write_anchor(record::Anchor anchor) {
-  last_anchor_ = anchor.monotonic;
-  anchor.monotonic += clock_shift_;
-  if (ticks_ == TickSource::monotonic) anchor.ticks += Ticks{clock_shift_};
-  record::Batch batch;
-  batch.add(anchor);
-  write(batch);
+void RecordedProcess::write_what_is_due() {
+  const Nanos now = read_clock();
+  const Nanos slow_period = (now - common_.launched.monotonic) / slow_period_divisor;
+  const bool stores_events = !journal_.summarises() && ring_->gate.state().open();
+  if (now - last_anchor_ >= std::max(anchor_period, stores_events ? 0 : slow_period)) {
+    last_anchor_ = now;
+    write_row(as_process_reads(take_anchor(common_.ticks)));
+    keep_to_size_limit();
+  }
+  if (journal_.summarises() &&
+      now - last_totals_ >= std::clamp(slow_period, anchor_period, longest_totals_period)) {
+    last_totals_ = now;
+    journal_.write_totals(info_, as_process_reads(take_anchor(common_.ticks)), false);
+  }
 }
 
 void RecordedProcess::write_info() {
@@ -124,21 +174,14 @@ void RecordedProcess::write_info() {
       info_.world_size = size;
       info_.mpi_thread = identity.mpi_thread;
     }
-    info_.dropped_events = static_cast<std::int64_t>(ring_->dropped.load()) + lost_to_disk_;
+    info_.dropped_events = static_cast<std::int64_t>(ring_->dropped.load()) + journal_.lost();
     info_.first_drop = raw(ring_->first_drop.load());
-    if (lost_to_disk_ > 0) {
-      const std::int64_t loss =
-          raw(first_loss_to_disk_) + (ticks_ == TickSource::monotonic ? clock_shift_ : 0);
+    if (first_loss_to_disk_) {
+      const std::int64_t loss = raw(as_process_reads(*first_loss_to_disk_));
       info_.first_drop = info_.first_drop == 0 ? loss : std::min(info_.first_drop, loss);
     }
   }
-  if (info_ == written_info_) return;
-  try {
-    journal_.append(info_);
-    written_info_ = info_;
-  } catch (const Error&) {
-    written_info_ = {};  // tried again after the next drain, and the rank file gets it from here
-  }
+  journal_.write(info_);
 }
 
 }  // namespace tcmpi::launcher

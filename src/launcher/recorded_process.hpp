@@ -3,21 +3,28 @@
 #include <optional>
 
 #include "base/clock.hpp"
+#include "launcher/process_journal.hpp"
 #include "ring/mapping.hpp"
 #include "ring/reader.hpp"
-#include "store/journal.hpp"
 
 namespace tcmpi::launcher {
 
 /// The ticks and this process's clocks, now.
 record::Anchor take_anchor(TickSource ticks);
 
+/// What holds for all processes that one parent records.
+struct Recordings {
+  RankInfo info;
+  TickSource ticks;
+  record::Anchor launched;  ///< before any record
+  std::optional<std::uint64_t> size_limit;
+};
+
 /// A process that has registered a ring, and the journal that the ring is drained into.
 class RecordedProcess {
  public:
-  /// `info` is what is known of any process of this job; `launched` precedes all its records.
   RecordedProcess(pid_t pid, ring::Mapping ring, const std::filesystem::path& journal,
-                  RankInfo info, TickSource ticks, record::Anchor launched);
+                  const Recordings& common);
 
   [[nodiscard]] const RankInfo& info() const { return info_; }
   [[nodiscard]] const std::filesystem::path& journal() const { return journal_.path(); }
@@ -27,6 +34,9 @@ class RecordedProcess {
   /// Kernels, copies and ranges: what a helper that only looked at CUDA or MPI does not have.
   [[nodiscard]] std::uint64_t work_records() const { return work_records_; }
 
+  void end_delay();
+  void stop_recording(record::Hold reason);
+
   /// Drains the ring, for the last time if the process has gone.
   void drain();
 
@@ -34,27 +44,31 @@ class RecordedProcess {
   void finish(int wait_status);
 
  private:
+  [[nodiscard]] Ticks as_process_reads(Ticks ticks) const;
+  [[nodiscard]] record::Anchor as_process_reads(record::Anchor anchor) const;
   void read_ring();
   void close_ring();
-  void write(const record::Batch& batch);
-  void write_anchor(record::Anchor anchor);
-  void write_info();
   void look_at(const record::Batch& batch);
+  void keep_to_size_limit();
+  template <class Record>
+  void write_row(const Record& row);
+  void write(const record::Batch& batch);
+  void write_what_is_due();
+  void write_info();
 
+  const Recordings& common_;
   pid_t pid_;
   ring::Mapping ring_;
   std::optional<ring::Reader> reader_;
-  store::JournalWriter journal_;
-  RankInfo info_;
-  RankInfo written_info_;
-  TickSource ticks_;
   Nanos clock_shift_;  ///< from this process's time namespace to the program's
-  Ticks journalled_until_{};
+  ProcessJournal journal_;
+  RankInfo info_;
+  Ticks journalled_until_;
+  std::optional<Ticks> first_loss_to_disk_;
   Nanos last_anchor_ = 0;
+  Nanos last_totals_ = 0;
   std::uint64_t work_records_ = 0;
   bool finished_mpi_ = false;
-  std::int64_t lost_to_disk_ = 0;
-  Ticks first_loss_to_disk_{};
 };
 
 }  // namespace tcmpi::launcher

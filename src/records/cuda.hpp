@@ -1,6 +1,9 @@
 // What the CUPTI collector records. docs/file-format.md explains each column.
 #pragma once
 
+#include <algorithm>
+#include <string_view>
+
 #include "records/schema.hpp"
 
 namespace tcmpi::record {
@@ -23,6 +26,25 @@ struct CudaCall {
               (std::uint32_t, result, as::number),
               (CudaApi, api, as::number));
 };
+
+/// Whether the call does not return until the GPU has caught up, whatever its arguments.
+constexpr bool always_blocks(std::string_view function) {
+  const auto has = [&](std::string_view part) { return function.find(part) != function.npos; };
+  if (has("Async")) return false;
+  return has("Synchronize") || function.starts_with("cudaMemcpy") ||
+         function.starts_with("cuMemcpy") || function.starts_with("cudaFree") ||
+         function.starts_with("cuMemFree");
+}
+
+/// By its name, mangled or not.
+constexpr bool is_nccl_kernel(std::string_view name) {
+  if (name.starts_with("void ")) name.remove_prefix(5);
+  if (name.starts_with("_Z")) {
+    name.remove_prefix(std::min(name.size(), name.find_first_not_of("0123456789", 2)));
+  }
+  return name.starts_with("ncclDevKernel") || name.starts_with("ncclKernel") ||
+         name.starts_with("ncclSymk") || name.starts_with("ncclSymDevKernel");
+}
 
 // The timeline's kernels have these columns too.
 // clang-format off
@@ -91,6 +113,11 @@ struct Copy {
               (Memory, from_memory, as::number),
               (Memory, to_memory, as::number));
 };
+
+/// Even an "asynchronous" copy into pageable memory returns only when it is done.
+constexpr bool blocks_its_call(const Copy& copy) {
+  return copy.to_memory == Memory::pageable && copy.graph_node == 0;
+}
 
 /// A CUDA event was recorded into a stream.
 struct CudaEvent {

@@ -40,7 +40,13 @@ struct Gap {
 };
 
 enum class Source : std::uint8_t { mpi = 0, cuda = 1, nvtx = 2 };
-enum class SourceState : std::uint8_t { unused = 0, recording = 1, finished = 2, unavailable = 3 };
+enum class SourceState : std::uint8_t {
+  unused = 0,
+  recording = 1,
+  finished = 2,
+  unavailable = 3,
+  left_out = 4,  ///< the program uses it, but --trace does not name it
+};
 
 /// A collector started, delivered its last record, or cannot record.
 struct SourceChange {
@@ -51,13 +57,30 @@ struct SourceChange {
               (SourceState, state, as::number));
 };
 
+/// A reason not to record. Recording goes on while none of them holds.
+enum class Hold : std::uint8_t {
+  program = 0,  ///< MPI_Pcontrol, cudaProfilerStop or --start-paused
+  range = 1,    ///< outside --capture-range
+  delay = 2,
+  duration = 3,
+  size = 4,
+};
+
+struct HoldChange {
+  TCMPI_TABLE(HoldChange, "hold",
+              (Ticks, time, as::tick_time),
+              (Hold, hold, as::number),
+              (std::uint8_t, held, as::number));
+};
+
 /// Executable code mapped into the process: what turns a call site into a place in a file.
 struct Module {
   TCMPI_TABLE(Module, "module",
               (std::uint64_t, address, as::number),
               (std::uint64_t, size, as::bytes),
               (std::uint64_t, bias, as::number),
-              (StringId, path, as::string));
+              (StringId, path, as::string),
+              (StringId, build_id, since(2, as::string)));
 };
 
 }  // namespace tcmpi::record

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include "records/schema.hpp"
+
 namespace tcmpi {
 
 namespace ending {
@@ -30,12 +32,14 @@ struct RankInfo {
   std::int64_t exit_code = 0;  ///< or the signal's number
   std::int64_t dropped_events = 0;
   std::int64_t first_drop = 0;  ///< in ticks
+  std::string chosen_ranks;     ///< as given to --ranks; empty for all
+  std::int64_t summary = 0;     ///< 1 where totals stand in place of events
 
   bool operator==(const RankInfo&) const = default;
 
-  /// Calls `visit(name, field)` for each field of `info`.
+  /// Calls `visit(name, field)` for each field of `info` that files of this format version have.
   template <class Info, class Visit>
-  static void for_each_field(Info& info, Visit visit) {
+  static void for_each_field(Info& info, Visit visit, std::int64_t version = format_version) {
     visit("run_id", info.run_id);
     visit("rank", info.rank);
     visit("world_size", info.world_size);
@@ -53,6 +57,9 @@ struct RankInfo {
     visit("exit_code", info.exit_code);
     visit("dropped_events", info.dropped_events);
     visit("first_drop", info.first_drop);
+    if (version < 2) return;
+    visit("chosen_ranks", info.chosen_ranks);
+    visit("summary", info.summary);
   }
 };
 

@@ -15,17 +15,27 @@
 
 namespace tcmpi {
 
+/// Of rank files, journals and timelines alike.
+constexpr std::int64_t format_version = 2;
+
 struct ColumnStyle {
   const char* unit;
-  bool delta;  ///< files hold each value's difference from the row before
+  bool delta;              ///< files hold each value's difference from the row before
+  bool noisy = false;      ///< measured, so that no pattern repeats and the lowest byte is random
+  std::int64_t since = 1;  ///< the column reads as 0 from files of an earlier format version
 };
+
+constexpr ColumnStyle since(std::int64_t version, ColumnStyle style) {
+  style.since = version;
+  return style;
+}
 
 namespace as {
 constexpr ColumnStyle number{"", false};
 constexpr ColumnStyle serial{"", true};
-constexpr ColumnStyle tick_time{"ticks", true};
-constexpr ColumnStyle ticks{"ticks", false};
-constexpr ColumnStyle nanos{"ns", false};
+constexpr ColumnStyle tick_time{"ticks", true, true};
+constexpr ColumnStyle ticks{"ticks", false, true};
+constexpr ColumnStyle nanos{"ns", false, true};
 constexpr ColumnStyle bytes{"bytes", false};
 constexpr ColumnStyle rank{"rank", false};
 constexpr ColumnStyle string{"string", false};
@@ -99,14 +109,21 @@ constexpr Column describe_column(const char* name, ColumnStyle style, std::size_
   }
 }
 
+template <class Value>
+void store_unaligned(std::byte* place, Value value) {
+  std::memcpy(place, &value, sizeof value);
+}
+
 /// One vector for each of the row types.
 template <class... Rows>
 class Tables {
  public:
   static constexpr std::size_t count = sizeof...(Rows);
 
+  static constexpr std::array<std::size_t, count> row_sizes{sizeof(Rows)...};
+
   template <class Row>
-  static constexpr std::size_t index_of() {
+  static consteval std::size_t index_of() {
     static_assert((std::is_same_v<Row, Rows> || ...), "the row type is not in the list");
     constexpr std::array<bool, count> same{std::is_same_v<Row, Rows>...};
     std::size_t index = 0;
@@ -158,7 +175,11 @@ class Tables {
 #define TCMPI_COLUMN(Type, name, style) \
   ::tcmpi::describe_column<Type>(#name, style, offsetof(Self, name)),
 
+#define TCMPI_STORE(Type, name, style) \
+  ::tcmpi::store_unaligned(place + offsetof(Self, name), this->name);
+
 /// Inside `struct Row`: declares a field and a column for each `(Type, name, style)`.
+/// store_fields() copies a row field by field, which lets a new one go straight from registers.
 #define TCMPI_TABLE(Row, table_name, ...)                                       \
   TCMPI_EACH(TCMPI_FIELD, __VA_ARGS__)                                          \
   static const ::tcmpi::Schema& schema() {                                      \
@@ -167,6 +188,10 @@ class Tables {
     static constexpr std::array columns{TCMPI_EACH(TCMPI_COLUMN, __VA_ARGS__)}; \
     static constexpr ::tcmpi::Schema table{table_name, sizeof(Self), columns};  \
     return table;                                                               \
+  }                                                                             \
+  [[gnu::always_inline]] void store_fields(std::byte* place) const {            \
+    using Self = Row;                                                           \
+    TCMPI_EACH(TCMPI_STORE, __VA_ARGS__)                                        \
   }                                                                             \
   bool operator==(const Row&) const = default
 // NOLINTEND(bugprone-macro-parentheses)

@@ -10,16 +10,17 @@
 #include <cstdint>
 
 #include "records/all.hpp"
+#include "ring/gate.hpp"
 
 namespace tcmpi::ring {
 
 /// Changes with any struct here or in records/, since both ends must come from one build.
-constexpr std::uint64_t protocol = 0x7463'6d70'6900'0001;
+constexpr std::uint64_t protocol = 0x7463'6d70'6900'0002;
 
 constexpr std::size_t block_size = 32UL * 1024;
 constexpr std::size_t block_count = 512;
 constexpr std::size_t slot_count = 1024;
-constexpr std::size_t folds_per_thread = 4;
+constexpr std::size_t folds_per_thread = 16;
 
 /// Tags a TextHeader and its bytes. Smaller tags are positions in record::All.
 constexpr std::uint8_t text_tag = 255;
@@ -50,6 +51,7 @@ struct Identity {
   std::array<char, 128> clock;
   Nanos namespace_offset;
   std::int32_t pid;
+  std::uint32_t first_holds;             ///< those that the gate began with
   std::atomic<std::int32_t> world_size;  ///< 0 until MPI has started; published last
   Rank rank;
   ThreadId mpi_thread;
@@ -58,8 +60,15 @@ struct Identity {
 struct Ring {
   std::uint64_t version;
   Identity identity;
-  std::atomic<std::uint64_t> next_sequence;
+  alignas(64) Gate gate;  ///< every call reads it, so nothing that changes often shares its line
+  /// When the parent took the delay off, and closed the gate for good; 0 until then.
+  std::atomic<Ticks> delay_end;
+  std::atomic<Ticks> closing;
+  alignas(64) std::atomic<std::uint64_t> next_sequence;
   std::atomic<std::uint32_t> sealed_blocks;
+  /// No block is claimed while this many are sealed. It shrinks as a size limit comes near.
+  std::atomic<std::uint32_t> backlog_limit;
+  std::atomic<std::uint32_t> slots_used;  ///< those beyond were never taken
   std::atomic<std::uint32_t> reader_gone;
   std::atomic<std::uint64_t> dropped;
   std::atomic<Ticks> first_drop;

@@ -16,6 +16,7 @@ namespace variable {
 constexpr const char* mailbox = "TCMPI_PARENT_MAILBOX";
 constexpr const char* ticks = "TCMPI_PARENT_TICKS";
 constexpr const char* roll_call = "TCMPI_PARENT_ROLL_CALL";
+constexpr const char* orders = "TCMPI_PARENT_ORDERS";
 }  // namespace variable
 
 /// Hands a ring's memory to the parent. Throws where it cannot.

@@ -28,8 +28,9 @@ NewRing create_ring() {
   }
   UniqueFd memory(memfd_create("tcmpi-ring", MFD_CLOEXEC));
   if (!memory || ftruncate(memory.get(), sizeof(Ring)) != 0) throw os_error("cannot make the ring");
-  Mapping ring = map(memory);  // all zero, which is an empty ring
+  Mapping ring = map(memory);  // all zero
   ring->version = protocol;
+  ring->backlog_limit = block_count;
   return {std::move(memory), std::move(ring)};
 }
 

@@ -55,32 +55,53 @@ void Reader::read_block(std::size_t index) {
 }
 
 bool Reader::parse(std::span<const std::byte> bytes) {
-  const auto& schemas = record::All::schemas();
-  while (!bytes.empty()) {
-    const auto tag = static_cast<std::uint8_t>(bytes.front());
-    bytes = bytes.subspan(1);
-    if (tag < schemas.size()) {
-      const std::size_t size = schemas[tag].row_size;
-      if (bytes.size() < size) return false;
-      batch_.rows[tag].insert(batch_.rows[tag].end(), bytes.data(), bytes.data() + size);
-      bytes = bytes.subspan(size);
+  // A copy of fixed length is much the quickest, and most rows are no longer than this.
+  constexpr std::size_t usual_row = 64;
+  std::array<std::byte*, record::All::count> ends{};
+  const std::byte* next = bytes.data();
+  const std::byte* const last = next + bytes.size();
+  while (next != nullptr && next != last) {
+    const auto tag = static_cast<std::uint8_t>(*next++);
+    const auto left = static_cast<std::size_t>(last - next);
+    if (tag >= ends.size()) {
+      next = tag == text_tag ? parse_text({next, left}) : nullptr;
       continue;
     }
-    TextHeader text{};
-    if (tag != text_tag || bytes.size() < sizeof text) return false;
-    std::memcpy(&text, bytes.data(), sizeof text);
-    bytes = bytes.subspan(sizeof text);
-    if (bytes.size() < text.length) return false;
-    batch_.strings.emplace_back(
-        text.id, std::string(reinterpret_cast<const char*>(bytes.data()), text.length));
-    bytes = bytes.subspan(text.length);
+    const std::size_t size = record::All::row_sizes[tag];
+    std::byte*& end = ends[tag];
+    if (end == nullptr) end = batch_.tables[tag].room_for(left + usual_row);
+    if (size <= usual_row && left >= usual_row) [[likely]] {
+      std::memcpy(end, next, usual_row);
+    } else if (size <= left) {
+      std::memcpy(end, next, size);
+    } else {
+      next = nullptr;
+      break;
+    }
+    end += size;
+    next += size;
   }
-  return true;
+  for (std::size_t tag = 0; tag < ends.size(); ++tag) {
+    if (ends[tag] != nullptr) batch_.tables[tag].fill_to(ends[tag]);
+  }
+  return next != nullptr;
+}
+
+const std::byte* Reader::parse_text(std::span<const std::byte> bytes) {
+  TextHeader text{};
+  if (bytes.size() < sizeof text) return nullptr;
+  std::memcpy(&text, bytes.data(), sizeof text);
+  bytes = bytes.subspan(sizeof text);
+  if (bytes.size() < text.length) return nullptr;
+  batch_.strings.emplace_back(
+      text.id, std::string(reinterpret_cast<const char*>(bytes.data()), text.length));
+  return bytes.data() + text.length;
 }
 
 record::Batch Reader::unfinished(Ticks end) const {
   record::Batch batch;
-  for (const ThreadSlot& slot : ring_.slots) {
+  const std::size_t used = std::min<std::size_t>(ring_.slots_used.load(), slot_count);
+  for (const ThreadSlot& slot : std::span(ring_.slots).first(used)) {
     if (slot.taken.load(std::memory_order_acquire) == 0) continue;
     for (const record::MpiPoll& fold : slot.folds) {
       if (fold.calls > 0) batch.add(fold);

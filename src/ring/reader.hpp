@@ -24,6 +24,8 @@ class Reader {
  private:
   void read_block(std::size_t index);
   bool parse(std::span<const std::byte> bytes);
+  /// Where the text ends, or null where it is not whole.
+  const std::byte* parse_text(std::span<const std::byte> bytes);
 
   Ring& ring_;
   std::array<std::uint32_t, block_count> consumed_{};

@@ -53,7 +53,7 @@ bool Writer::move_to_free_block(std::size_t size) noexcept {
 
 bool Writer::claim_block() noexcept {
   Ring& ring = *producer_.ring;
-  if (ring.sealed_blocks.load(std::memory_order_relaxed) == block_count) return false;
+  if (ring.sealed_blocks.load() >= ring.backlog_limit.load()) return false;
   // Lowest first, so that a quiet program touches few pages.
   for (std::size_t index = 0; index < block_count; ++index) {
     BlockHeader& header = ring.headers[index];

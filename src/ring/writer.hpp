@@ -30,7 +30,7 @@ class Writer {
   ~Writer() { seal(); }
 
   template <class Record>
-  void append(const Record& record) noexcept {
+  [[gnu::always_inline]] void append(const Record& record) noexcept {
     if (has_room(1 + sizeof record)) [[likely]] {
       put(record);
     }
@@ -45,17 +45,17 @@ class Writer {
   }
 
   template <class Record>
-  void put(const Record& record) noexcept {
-    constexpr auto tag = static_cast<std::byte>(record::All::index_of<Record>());
+  [[gnu::always_inline]] void put(const Record& record) noexcept {
     std::byte* place = block_ + used_;
-    *place = tag;
-    std::memcpy(place + 1, &record, sizeof record);
+    *place = static_cast<std::byte>(record::All::index_of<Record>());
+    record.store_fields(place + 1);
     commit(1 + sizeof record);
   }
 
   void commit(std::size_t size) noexcept {
-    used_ += size;
-    header_->committed.store(used_, std::memory_order_release);
+    const std::uint32_t used = used_ + size;
+    used_ = used;
+    header_->committed.store(used, std::memory_order_release);
   }
 
   bool move_to_free_block(std::size_t size) noexcept;

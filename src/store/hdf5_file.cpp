@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <hdf5.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <random>
@@ -69,7 +68,7 @@ Hdf5Handle::~Hdf5Handle() {
   if (id_ >= 0) H5Idec_ref(id_);
 }
 
-Hdf5Output::Hdf5Output(std::filesystem::path path)
+Hdf5Output::Hdf5Output(std::filesystem::path path, const std::string& format)
     : path_(std::move(path)),
       temporary_(path_.parent_path() / fmt::format(".{}.{:08x}.part", path_.filename().string(),
                                                    std::random_device()())) {
@@ -77,6 +76,8 @@ Hdf5Output::Hdf5Output(std::filesystem::path path)
   // From 1.8 on, HDF5's own structures carry checksums; 1.10 indexes chunks more compactly.
   H5Pset_libver_bounds(access.get(), H5F_LIBVER_V110, H5F_LIBVER_V110);
   file_ = own(H5Fcreate(temporary_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access.get()));
+  set_attribute("/", "format", format);
+  set_attribute("/", "format_version", format_version);
 }
 
 Hdf5Output::~Hdf5Output() {
@@ -126,23 +127,19 @@ Hdf5Output::Dataset Hdf5Output::create_dataset(const std::string& name, IntegerT
   check(H5Pset_create_intermediate_group(links.get(), 1));
   check(H5Pset_chunk(layout.get(), 1, &chunk));
   check(H5Pset_shuffle(layout.get()));
-  check(H5Pset_deflate(layout.get(), Z_BEST_SPEED));
+  check(H5Pset_deflate(layout.get(), 1));
   check(H5Pset_obj_track_times(layout.get(), false));
   return {own(H5Dcreate2(file_.get(), name.c_str(), native_type(type), space.get(), links.get(),
                          layout.get(), H5P_DEFAULT)),
-          chunk, type.size};
+          chunk};
 }
 
 void Hdf5Output::write_chunk(const Dataset& dataset, std::size_t first_row,
-                             std::span<const std::byte> planes) {
-  uLongf size = compressBound(planes.size());
-  std::vector<Bytef> packed(size);
-  if (compress2(packed.data(), &size, reinterpret_cast<const Bytef*>(planes.data()), planes.size(),
-                Z_BEST_SPEED) != Z_OK) {
-    throw std::bad_alloc();
-  }
+                             std::span<const Plane> planes, bool noisy) {
+  const auto packed = packer_.pack(planes, dataset.chunk_rows, noisy);
   const hsize_t offset = first_row;
-  check(H5Dwrite_chunk(dataset.handle.get(), H5P_DEFAULT, 0, &offset, size, packed.data()));
+  check(
+      H5Dwrite_chunk(dataset.handle.get(), H5P_DEFAULT, 0, &offset, packed.size(), packed.data()));
 }
 
 void Hdf5Output::commit() {
@@ -153,7 +150,8 @@ void Hdf5Output::commit() {
   temporary_.clear();
 }
 
-Hdf5Input::Hdf5Input(std::filesystem::path path) : path_(std::move(path)) {
+Hdf5Input::Hdf5Input(std::filesystem::path path, const std::string& format)
+    : path_(std::move(path)) {
   const UniqueFd probe(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!probe) throw os_error("cannot read " + path_.string());
   if (!std::filesystem::is_regular_file(path_)) fail("is not a regular file");
@@ -166,6 +164,7 @@ Hdf5Input::Hdf5Input(std::filesystem::path path) : path_(std::move(path)) {
     fail(cause == "truncated file" ? "is cut short" : "is damaged (" + cause + ")");
   }
   file_ = Hdf5Handle(id);
+  require_format(format);
 }
 
 void Hdf5Input::fail(const std::string& cause) const { throw Error(path_.string() + " " + cause); }
@@ -179,14 +178,13 @@ Hdf5Handle Hdf5Input::own(std::int64_t id, const std::string& what) const {
   return Hdf5Handle(id);
 }
 
-void Hdf5Input::require_format(const std::string& format, std::int64_t newest_version) const {
+void Hdf5Input::require_format(const std::string& format) {
   if (text_attribute("format") != format) fail("is not a " + format + " file");
-  std::int64_t version = 0;
-  read_attribute("format_version", version);
-  if (version < 1) fail("is damaged at format_version");
-  if (version > newest_version) {
+  read_attribute("format_version", version_);
+  if (version_ < 1) fail("is damaged at format_version");
+  if (version_ > format_version) {
     fail(fmt::format("has format version {}, but this tcmpi reads up to {}; use a newer tcmpi",
-                     version, newest_version));
+                     version_, format_version));
   }
 }
 

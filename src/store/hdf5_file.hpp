@@ -9,6 +9,8 @@
 #include <string>
 #include <utility>
 
+#include "store/chunk_packer.hpp"
+
 namespace tcmpi::store {
 
 /// Owns an HDF5 identifier.
@@ -42,10 +44,9 @@ class Hdf5Output {
   struct Dataset {
     Hdf5Handle handle;
     std::size_t chunk_rows;
-    std::size_t item_size;
   };
 
-  explicit Hdf5Output(std::filesystem::path path);
+  Hdf5Output(std::filesystem::path path, const std::string& format);
   Hdf5Output(const Hdf5Output&) = delete;
   Hdf5Output& operator=(const Hdf5Output&) = delete;
   ~Hdf5Output();
@@ -56,9 +57,9 @@ class Hdf5Output {
   /// Makes the groups on the way too. `rows` is not 0.
   Dataset create_dataset(const std::string& name, IntegerType type, std::size_t rows);
 
-  /// `planes` is a whole chunk as the shuffle filter leaves it: all first bytes, then all second.
-  void write_chunk(const Dataset& dataset, std::size_t first_row,
-                   std::span<const std::byte> planes);
+  /// `planes` make a whole chunk, also at the dataset's end.
+  void write_chunk(const Dataset& dataset, std::size_t first_row, std::span<const Plane> planes,
+                   bool noisy);
 
   /// Gives the file its name. All datasets must be gone by now.
   void commit();
@@ -71,17 +72,18 @@ class Hdf5Output {
 
   std::filesystem::path path_;
   std::filesystem::path temporary_;
+  ChunkPacker packer_;
   Hdf5Handle file_;
 };
 
 class Hdf5Input {
  public:
-  explicit Hdf5Input(std::filesystem::path path);
+  /// Throws unless the file has this format, in today's version or an earlier one.
+  Hdf5Input(std::filesystem::path path, const std::string& format);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  /// Throws unless the file has this format, in this version or an earlier one.
-  void require_format(const std::string& format, std::int64_t newest_version) const;
+  [[nodiscard]] std::int64_t version() const { return version_; }
 
   [[nodiscard]] bool has_attribute(const std::string& object, const char* name) const;
   void read_attribute(const char* name, std::string& value) const;
@@ -96,12 +98,14 @@ class Hdf5Input {
   [[noreturn]] void fail(const std::string& cause) const;
 
  private:
+  void require_format(const std::string& format);
   [[nodiscard]] std::optional<std::string> text_attribute(const char* name) const;
   [[nodiscard]] Hdf5Handle own(std::int64_t id, const std::string& what) const;
   [[noreturn]] void fail_at(const std::string& object) const;
 
   std::filesystem::path path_;
   Hdf5Handle file_;
+  std::int64_t version_ = 0;
 };
 
 }  // namespace tcmpi::store

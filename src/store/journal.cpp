@@ -10,13 +10,14 @@
 namespace tcmpi::store {
 namespace {
 
-// Rows are stored by position, so a change to record::All needs a new signature and its reader.
-constexpr std::string_view signature = "tcmpi journal 1\n";
+std::string signature_of(std::int64_t version) {
+  return "tcmpi journal " + std::to_string(version) + "\n";
+}
 
 constexpr std::uint32_t info_kind = 1000;
 constexpr std::uint32_t strings_kind = 1001;
 constexpr std::size_t largest_block = 64UL << 20;
-constexpr std::size_t longest_number = 10;
+constexpr std::size_t most_rows_in_block = 1UL << 20;
 // Ids are dense, but for those whose definitions were dropped.
 constexpr std::size_t largest_jump_in_string_ids = 1UL << 24;
 
@@ -32,36 +33,16 @@ std::uint32_t checksum_of(std::string_view block) {
   return crc32_z(0, reinterpret_cast<const Bytef*>(block.data()), block.size());
 }
 
-/// Zigzag, then seven bits to a byte: small differences of either sign take one byte.
-char* put_number(char* out, std::uint64_t value) {
-  value = value << 1 ^ static_cast<std::uint64_t>(static_cast<std::int64_t>(value) >> 63);
-  for (; value >= 0x80; value >>= 7) *out++ = static_cast<char>(value | 0x80);
-  *out++ = static_cast<char>(value);
-  return out;
-}
-
-void put(std::string& out, std::int64_t value) {
-  std::array<char, longest_number> bytes{};
-  out.append(bytes.data(), put_number(bytes.data(), value));
+/// Zigzag, then seven bits to a byte.
+void put(std::string& out, std::int64_t number) {
+  auto value = static_cast<std::uint64_t>(number) << 1 ^ static_cast<std::uint64_t>(number >> 63);
+  for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
+  out += static_cast<char>(value);
 }
 
 void put(std::string& out, const std::string& text) {
   put(out, static_cast<std::int64_t>(text.size()));
   out += text;
-}
-
-void put_rows(std::string& out, const Schema& schema, std::span<const std::byte> rows) {
-  const std::size_t start = out.size();
-  out.resize(start + rows.size() / schema.row_size * schema.columns.size() * longest_number);
-  char* end = &out[start];
-  for (const Column column : schema.columns) {
-    std::uint64_t previous = 0;
-    for (std::size_t at = 0; at < rows.size(); at += schema.row_size) {
-      const std::uint64_t value = column.load(&rows[at]);
-      end = put_number(end, value - std::exchange(previous, value));
-    }
-  }
-  out.resize(end - out.data());
 }
 
 template <class Fill>
@@ -107,6 +88,19 @@ class Decoder {
   const std::string& name_;
 };
 
+/// Format 1 has column after column, as numbers that are each the difference from the row before.
+std::vector<std::byte> rows_of_format_1(const Schema& schema, std::size_t count, Decoder payload) {
+  std::vector<std::byte> rows(count * schema.row_size);
+  for (const Column& column : schema.columns) {
+    if (column.style.since > 1) continue;
+    std::uint64_t value = 0;
+    for (std::size_t at = 0; at < rows.size(); at += schema.row_size) {
+      column.store(&rows[at], value += payload.number());
+    }
+  }
+  return rows;
+}
+
 bool read_at(const UniqueFd& file, off_t offset, std::size_t size, std::string& bytes) {
   bytes.resize(size);
   return pread(file.get(), bytes.data(), size, offset) == static_cast<ssize_t>(size);
@@ -117,7 +111,8 @@ bool read_at(const UniqueFd& file, off_t offset, std::size_t size, std::string& 
 JournalWriter::JournalWriter(std::filesystem::path path)
     : path_(std::move(path)),
       file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)),
-      buffer_(signature) {
+      buffer_(signature_of(format_version)),
+      coders_(record::All::schemas().begin(), record::All::schemas().end()) {
   if (!file_) throw os_error("cannot write " + path_.string());
 }
 
@@ -130,12 +125,33 @@ void JournalWriter::append(const record::Batch& batch) {
       }
     });
   }
+  std::vector<std::pair<std::size_t, PlaneCoder>> advanced;
   for (std::size_t kind = 0; kind < record::All::count; ++kind) {
-    if (batch.rows[kind].empty()) continue;
-    put_block(buffer_, kind, batch.row_count(kind),
-              [&] { put_rows(buffer_, record::All::schemas()[kind], batch.rows[kind]); });
+    const auto rows = batch.tables[kind].bytes();
+    if (rows.empty()) continue;
+    PlaneCoder& coder = advanced.emplace_back(kind, coders_[kind]).second;
+    put_block(buffer_, kind, batch.row_count(kind), [&] { coder.encode(rows, buffer_); });
   }
   write_out();
+  // Not before, as differences must go on from the last rows that reached the disk.
+  for (auto& [kind, coder] : advanced) coders_[kind] = std::move(coder);
+}
+
+void JournalWriter::replace(const RankInfo& info, const record::Batch& batch) {
+  const auto temporary = path_.parent_path() / ("." + path_.filename().string() + ".part");
+  try {
+    JournalWriter next(temporary);
+    next.append(info);
+    next.append(batch);
+    if (rename(temporary.c_str(), path_.c_str()) != 0) {
+      throw os_error("cannot write " + path_.string());
+    }
+    next.path_ = path_;
+    *this = std::move(next);
+  } catch (const Error&) {
+    unlink(temporary.c_str());
+    throw;
+  }
 }
 
 void JournalWriter::append(const RankInfo& info) {
@@ -152,7 +168,7 @@ void JournalWriter::write_out() {
                                    size_ + static_cast<off_t>(done));
     if (written < 0 && errno != EINTR) {
       const int cause = errno;
-      buffer_.resize(size_ == 0 ? signature.size() : 0);
+      buffer_ = size_ == 0 ? signature_of(format_version) : "";
       // Without the part that got through, the blocks that are written later can still be read.
       [[maybe_unused]] const int ignored = ftruncate(file_.get(), size_);
       throw os_error("cannot write " + path_.string(), cause);
@@ -167,21 +183,25 @@ JournalReader::JournalReader(const std::filesystem::path& path)
     : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)), name_(path), strings_(1) {
   if (!file_) throw os_error("cannot read " + name_);
   std::string block;
-  if (!read_at(file_, 0, signature.size(), block) || block != signature) {
-    throw Error(name_ + " is not a journal that this tcmpi reads");
+  const std::size_t signature_size = signature_of(format_version).size();
+  if (!read_at(file_, 0, signature_size, block)) block.clear();
+  for (std::int64_t version = 1; version <= format_version; ++version) {
+    if (block == signature_of(version)) version_ = version;
   }
+  if (version_ == 0) throw Error(name_ + " is not a journal that this tcmpi reads");
   BlockHeader header{};
-  for (auto offset = static_cast<off_t>(signature.size());
+  for (auto offset = static_cast<off_t>(signature_size);
        read_at(file_, offset, sizeof header, block); offset += static_cast<off_t>(block.size())) {
     std::memcpy(&header, block.data(), sizeof header);
-    if (header.size > largest_block || header.rows > header.size ||
+    if (header.size > largest_block || header.rows > most_rows_in_block ||
         !read_at(file_, offset, sizeof header + header.size, block) ||
         checksum_of(block) != header.checksum) {
       break;
     }
     Decoder payload(std::string_view(block).substr(sizeof header), name_);
     if (header.kind == info_kind) {
-      RankInfo::for_each_field(info_, [&](const char*, auto& field) { payload.get(field); });
+      RankInfo::for_each_field(
+          info_, [&](const char*, auto& field) { payload.get(field); }, version_);
     } else if (header.kind == strings_kind) {
       for (std::uint32_t row = 0; row < header.rows; ++row) {
         const std::uint64_t id = payload.number();
@@ -189,7 +209,7 @@ JournalReader::JournalReader(const std::filesystem::path& path)
         if (id >= strings_.size()) strings_.resize(id + 1);
         payload.get(strings_[id]);
       }
-    } else if (header.kind < record::All::count) {
+    } else if (header.kind < record::All::count && header.rows > 0) {
       places_[header.kind].push_back(
           {offset + static_cast<off_t>(sizeof header), header.size, header.rows});
       row_counts_[header.kind] += header.rows;
@@ -198,23 +218,21 @@ JournalReader::JournalReader(const std::filesystem::path& path)
   if (info_.run_id.empty()) throw Error(name_ + " ends before it says whose it is");
 }
 
-void JournalReader::read_rows(std::size_t kind,
-                              const std::function<void(std::span<const std::byte>)>& take) const {
+void JournalReader::read_planes(std::size_t kind,
+                                const std::function<void(const PlaneRows&)>& take) const {
   const Schema& schema = record::All::schemas()[kind];
+  PlaneCoder converter(schema);
   std::string bytes;
-  std::vector<std::byte> rows;
   for (const Place& place : places_[kind]) {
     if (!read_at(file_, place.offset, place.size, bytes)) throw Error("cannot read " + name_);
-    Decoder payload(bytes, name_);
-    rows.assign(place.rows * schema.row_size, std::byte{});
-    for (const Column column : schema.columns) {
-      std::uint64_t value = 0;
-      for (std::size_t at = 0; at < rows.size(); at += schema.row_size) {
-        value += payload.number();
-        column.store(&rows[at], value);
-      }
+    if (version_ == 1) {
+      const auto rows = rows_of_format_1(schema, place.rows, Decoder(bytes, name_));
+      bytes.clear();
+      converter.encode(rows, bytes);
     }
-    take(rows);
+    const auto planes = find_planes(schema, place.rows, bytes);
+    if (!planes) throw Error(name_ + " is damaged");
+    take(*planes);
   }
 }
 

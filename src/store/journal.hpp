@@ -9,6 +9,7 @@
 #include "records/batch.hpp"
 #include "records/rank_info.hpp"
 #include "records/strings.hpp"
+#include "store/planes.hpp"
 
 namespace tcmpi::store {
 
@@ -17,11 +18,15 @@ class JournalWriter {
   explicit JournalWriter(std::filesystem::path path);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::uint64_t size() const { return size_; }
 
   void append(const record::Batch& batch);
 
   /// The last one in a journal holds.
   void append(const RankInfo& info);
+
+  /// Puts these in place of all that it holds, so that a kill leaves either the old or the new.
+  void replace(const RankInfo& info, const record::Batch& batch);
 
   /// Gives up the descriptor until the next append, since a script may run thousands of programs.
   void rest() { file_ = {}; }
@@ -33,12 +38,13 @@ class JournalWriter {
   UniqueFd file_;
   off_t size_ = 0;
   std::string buffer_;
+  std::vector<PlaneCoder> coders_;
 };
 
 /// Reads a journal up to its first block that is not whole.
 class JournalReader {
  public:
-  /// Throws where the file is not a journal of this version.
+  /// Throws where the file is not a journal of this version or an earlier one.
   explicit JournalReader(const std::filesystem::path& path);
 
   [[nodiscard]] const RankInfo& info() const { return info_; }
@@ -46,8 +52,7 @@ class JournalReader {
   [[nodiscard]] std::size_t row_count(std::size_t kind) const { return row_counts_[kind]; }
 
   /// Hands over the rows of one kind of record::All, a block at a time.
-  void read_rows(std::size_t kind,
-                 const std::function<void(std::span<const std::byte>)>& take) const;
+  void read_planes(std::size_t kind, const std::function<void(const PlaneRows&)>& take) const;
 
  private:
   struct Place {
@@ -58,6 +63,7 @@ class JournalReader {
 
   UniqueFd file_;
   std::string name_;
+  std::int64_t version_ = 0;
   RankInfo info_;
   Strings strings_;
   std::array<std::vector<Place>, record::All::count> places_;

@@ -1,18 +1,13 @@
 #include "store/rank_file.hpp"
 
-#include <cstring>
-
 #include "store/table_io.hpp"
 
 namespace tcmpi::store {
 namespace {
 
 constexpr const char* format = "tcmpi-rank";
-constexpr std::int64_t format_version = 1;
 
 void write_header(Hdf5Output& file, const RankInfo& info, const Strings& strings) {
-  file.set_attribute("/", "format", format);
-  file.set_attribute("/", "format_version", format_version);
   RankInfo::for_each_field(
       info, [&](const char* name, const auto& field) { file.set_attribute("/", name, field); });
   write_strings(file, strings);
@@ -22,30 +17,30 @@ void write_header(Hdf5Output& file, const RankInfo& info, const Strings& strings
 
 void write_rank_file(const std::filesystem::path& path, const RankInfo& info,
                      const JournalReader& journal) {
-  Hdf5Output file(path);
+  Hdf5Output file(path, format);
   write_header(file, info, journal.strings());
   for (std::size_t kind = 0; kind < record::All::count; ++kind) {
     if (journal.row_count(kind) == 0) continue;
     const Schema& schema = record::All::schemas()[kind];
     TableWriter table(file, schema.name, schema, journal.row_count(kind));
-    journal.read_rows(kind, [&](std::span<const std::byte> rows) { table.append(rows); });
+    journal.read_planes(kind, [&](const PlaneRows& rows) { table.append(rows); });
   }
   file.commit();
 }
 
 void write_rank_file(const std::filesystem::path& path, const Recording& recording) {
-  Hdf5Output file(path);
+  Hdf5Output file(path, format);
   write_header(file, recording.info, recording.strings);
   recording.for_each_table([&](const auto& rows) { write_table(file, rows); });
   file.commit();
 }
 
 Recording read_rank_file(const std::filesystem::path& path) {
-  const Hdf5Input file(path);
-  file.require_format(format, format_version);
+  const Hdf5Input file(path, format);
   Recording recording;
   RankInfo::for_each_field(
-      recording.info, [&](const char* name, auto& field) { file.read_attribute(name, field); });
+      recording.info, [&](const char* name, auto& field) { file.read_attribute(name, field); },
+      file.version());
   recording.strings = read_strings(file);
   recording.for_each_table([&](auto& rows) { read_table(file, rows); });
   return recording;
@@ -56,10 +51,10 @@ Recording read_journal(const JournalReader& journal) {
   recording.info = journal.info();
   recording.strings = journal.strings();
   recording.for_each_table([&]<class Row>(std::vector<Row>& rows) {
-    journal.read_rows(record::All::index_of<Row>(), [&](std::span<const std::byte> bytes) {
-      const std::size_t first = rows.size();
-      rows.resize(first + bytes.size() / sizeof(Row));
-      std::memcpy(static_cast<void*>(rows.data() + first), bytes.data(), bytes.size());
+    PlaneCoder coder(Row::schema());
+    journal.read_planes(record::All::index_of<Row>(), [&](const PlaneRows& planes) {
+      rows.resize(rows.size() + planes.count);
+      coder.decode(planes, std::as_writable_bytes(std::span(rows).last(planes.count)));
     });
   });
   return recording;

@@ -27,50 +27,71 @@ IntegerType stored_type(const Column& column, bool delta) {
 
 TableWriter::TableWriter(Hdf5Output& file, const std::string& group, const Schema& schema,
                          std::size_t rows)
-    : file_(file), schema_(schema), total_rows_(rows), previous_(schema.columns.size()) {
+    : file_(file), schema_(schema), total_rows_(rows) {
   for (const Column& column : schema.columns) {
     const std::string name = dataset_name(group, column);
     datasets_.push_back(file.create_dataset(name, stored_type(column, column.style.delta), rows));
     if (column.style.unit[0] != '\0') file.set_attribute(name, "unit", column.style.unit);
     if (column.style.delta) file.set_attribute(name, "delta", 1);
+    planes_.resize(planes_.size() + column.size);
   }
 }
 
-void TableWriter::append(std::span<const std::byte> rows) {
-  while (!rows.empty()) {
-    const std::size_t chunk_bytes =
-        std::min(datasets_.front().chunk_rows, total_rows_ - written_rows_) * schema_.row_size;
-    if (chunk_bytes == 0) throw std::logic_error("more rows than announced");
-    const auto piece = rows.first(std::min(rows.size(), chunk_bytes - waiting_.size()));
-    rows = rows.subspan(piece.size());
-    waiting_.insert(waiting_.end(), piece.begin(), piece.end());
-    if (waiting_.size() == chunk_bytes) {
-      write_chunk(waiting_);
-      waiting_.clear();
-    }
+void TableWriter::GrowingPlane::append(Plane source, std::size_t skipped, std::size_t count,
+                                       std::size_t filled, std::size_t chunk_rows) {
+  if (filled == 0) plane = {.fill = source.fill};
+  if (plane.bytes == nullptr) {
+    if (source.bytes == nullptr && source.fill == plane.fill) return;
+    bytes.assign(chunk_rows, plane.fill);
+    plane.bytes = bytes.data();
+  }
+  if (source.bytes == nullptr) {
+    std::fill_n(&bytes[filled], count, source.fill);
+  } else {
+    std::copy_n(source.bytes + skipped, count, &bytes[filled]);
   }
 }
 
-void TableWriter::write_chunk(std::span<const std::byte> rows) {
-  const std::size_t count = rows.size() / schema_.row_size;
+void TableWriter::append(const PlaneRows& rows) {
   const std::size_t chunk_rows = datasets_.front().chunk_rows;
-  std::vector<std::uint64_t> values(count);
-  std::vector<std::byte> planes;
+  for (std::size_t done = 0; done < rows.count;) {
+    const std::size_t due = std::min(chunk_rows, total_rows_ - written_rows_);
+    if (due == 0) throw std::logic_error("more rows than announced");
+    const std::size_t count = std::min(rows.count - done, due - waiting_rows_);
+    for (std::size_t index = 0; index < planes_.size(); ++index) {
+      planes_[index].append(rows.planes[index], done, count, waiting_rows_, chunk_rows);
+    }
+    done += count;
+    waiting_rows_ += count;
+    if (waiting_rows_ == due) write_chunk();
+  }
+}
+
+void TableWriter::write_chunk() {
+  auto growing = planes_.begin();
   for (std::size_t index = 0; index < datasets_.size(); ++index) {
     const Column& column = schema_.columns[index];
-    for (std::size_t row = 0; row < count; ++row) {
-      values[row] = column.load(&rows[row * schema_.row_size]);
-      if (column.style.delta) values[row] -= std::exchange(previous_[index], values[row]);
-    }
-    planes.assign(chunk_rows * column.size, std::byte{});
-    for (std::size_t byte = 0; byte < column.size; ++byte) {
-      std::transform(
-          values.begin(), values.end(), &planes[byte * chunk_rows],
-          [byte](std::uint64_t value) { return static_cast<std::byte>(value >> 8 * byte); });
-    }
-    file_.write_chunk(datasets_[index], written_rows_, planes);
+    std::vector<Plane> planes(column.size);
+    for (Plane& plane : planes) plane = growing++->plane;
+    // Stored as it is, the padding of a last chunk would take room too.
+    const bool mostly_filled = 8 * waiting_rows_ >= 7 * datasets_[index].chunk_rows;
+    file_.write_chunk(datasets_[index], written_rows_, planes, column.style.noisy && mostly_filled);
   }
-  written_rows_ += count;
+  written_rows_ += std::exchange(waiting_rows_, 0);
+}
+
+void write_rows(Hdf5Output& file, const std::string& group, const Schema& schema,
+                std::span<const std::byte> rows) {
+  constexpr std::size_t rows_in_cache = 4096;
+  if (rows.empty()) return;
+  TableWriter table(file, group, schema, rows.size() / schema.row_size);
+  PlaneCoder coder(schema);
+  for (std::string encoded; !rows.empty(); encoded.clear()) {
+    const auto run = rows.first(std::min(rows.size(), rows_in_cache * schema.row_size));
+    rows = rows.subspan(run.size());
+    coder.encode(run, encoded);
+    table.append(find_planes(schema, run.size() / schema.row_size, encoded).value());
+  }
 }
 
 std::size_t count_rows(const Hdf5Input& file, const std::string& group, const Schema& schema) {
@@ -83,6 +104,7 @@ void read_rows(const Hdf5Input& file, const std::string& group, const Schema& sc
   if (count == 0) return;
   std::vector<std::byte> values;
   for (const Column& column : schema.columns) {
+    if (column.style.since > file.version()) continue;
     const std::string name = dataset_name(group, column);
     const bool delta = file.has_attribute(name, "delta");
     values.resize(count * column.size);

@@ -15,25 +15,36 @@ class TableWriter {
   /// Exactly `rows` rows must follow, and at least one.
   TableWriter(Hdf5Output& file, const std::string& group, const Schema& schema, std::size_t rows);
 
-  void append(std::span<const std::byte> rows);
+  void append(const PlaneRows& rows);
 
  private:
-  void write_chunk(std::span<const std::byte> rows);
+  /// One plane of the chunk in hand. It takes no memory while all its bytes are alike.
+  struct GrowingPlane {
+    std::vector<std::byte> bytes;
+    Plane plane;
+
+    void append(Plane source, std::size_t skipped, std::size_t count, std::size_t filled,
+                std::size_t chunk_rows);
+  };
+
+  void write_chunk();
 
   Hdf5Output& file_;
   const Schema& schema_;
   std::size_t total_rows_;
   std::size_t written_rows_ = 0;
+  std::size_t waiting_rows_ = 0;
   std::vector<Hdf5Output::Dataset> datasets_;
-  std::vector<std::uint64_t> previous_;
-  std::vector<std::byte> waiting_;
+  std::vector<GrowingPlane> planes_;
 };
+
+void write_rows(Hdf5Output& file, const std::string& group, const Schema& schema,
+                std::span<const std::byte> rows);
 
 template <class Row>
 void write_table(Hdf5Output& file, const std::vector<Row>& rows,
                  const std::string& group = Row::schema().name) {
-  if (rows.empty()) return;
-  TableWriter(file, group, Row::schema(), rows.size()).append(std::as_bytes(std::span(rows)));
+  write_rows(file, group, Row::schema(), std::as_bytes(std::span(rows)));
 }
 
 std::size_t count_rows(const Hdf5Input& file, const std::string& group, const Schema& schema);

@@ -93,6 +93,10 @@ int main(int argc, char** argv) {
                        {"hang", hang},
                        {"fork_and_move", fork_and_move},
                        {"flood", flood},
+                       {"long_flood",
+                        [] {
+                          for (int round = 0; round < 4; ++round) flood();
+                        }},
                        {"threads", threads},
                        {"flood_on_cue", flood_on_cue}});
 }

@@ -85,8 +85,9 @@ def calls(result, table="mpi_calls"):
     return {row["name"]: row["calls"] for row in result[table]}
 
 
-def traffic(result):
-    return {(row["from"], row["to"]): (row["messages"], row["bytes"]) for row in result["traffic"]}
+def traffic(result, kind="p2p"):
+    rows = [row for row in result["traffic"] if row["kind"] == kind]
+    return {(row["from"], row["to"]): (row["messages"], row["bytes"]) for row in rows}
 
 
 def warnings(result):

@@ -253,7 +253,7 @@ def test_a_disk_that_fills_up_does_not_fail_the_job(tmp_path):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20 << 20, 20 << 20))
 
-    result = record(tmp_path, 0, program("lifecycle"), "flood", preexec_fn=limit_files)
+    result = record(tmp_path, 0, program("lifecycle"), "long_flood", preexec_fn=limit_files)
     assert "File too large; events are being dropped" in result.stderr
     assert report(tmp_path)["run"]["dropped_events"] > 0
 

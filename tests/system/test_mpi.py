@@ -46,7 +46,7 @@ def test_a_collector_brings_nothing_else_into_the_program(name):
     library = LIBRARIES / f"libtcmpi_{name}.so"
     assert not re.search(r"libmpi|hdf5|libcu|libstdc\+\+", run("ldd", library).stdout)
     for symbol in symbols(library, "--defined-only"):
-        assert re.match("MPI_|InitializeInjection|_ZN5tcmpi|TCMPI$", symbol)
+        assert re.match("MPI_|mpi_|InitializeInjection|_ZN5tcmpi|TCMPI$", symbol)
     assert run("/bin/true", env={"LD_PRELOAD": str(library), "LD_BIND_NOW": "1"}).stderr == ""
 
 

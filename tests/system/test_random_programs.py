@@ -105,7 +105,7 @@ def assert_same_collectives(result, ledger):
 def assert_same_messages(result, ledger, directory):
     assert result["messages"]["unmatched"] == result["messages"]["backwards"] == 0
     assert result["messages"]["matched"] == len(ledger.with_ends_recorded(2))
-    assert result["messages"]["one_end_recorded"] == len(ledger.with_ends_recorded(1))
+    assert result["run"]["messages_with_one_end"] == len(ledger.with_ends_recorded(1))
     assert reported_pairs(directory) == ledger.pairs()
 
 

@@ -4,35 +4,35 @@
 #include <map>
 #include <random>
 
-#include "analyses/intervals.hpp"
-#include "handle_map.hpp"
+#include "base/intervals.hpp"
+#include "base/units.hpp"
+#include "bodies/handle_map.hpp"
 
 namespace tcmpi {
 namespace {
 
 TEST(HandleMap, AgreesWithStdMapUnderRandomUse) {
   std::mt19937 random(1);
-  const std::vector<double> objects(500);
   mpi::HandleMap<int> map;
-  std::map<const void*, int> expected;
+  std::map<std::uintptr_t, int> expected;
   for (int step = 0; step < 200'000; ++step) {
-    const void* handle = &objects[random() % objects.size()];
+    const std::uintptr_t handle = 8 * (1 + random() % 500);
     const int* found = map.find(handle);
     ASSERT_EQ(found != nullptr, expected.contains(handle));
     ASSERT_TRUE(found == nullptr || *found == expected[handle]);
     if (random() % 2 == 0) {
-      map.set(handle, expected[handle] = step);
+      ASSERT_EQ(std::exchange(map.add(handle), expected[handle] = step), 0);
     } else {
       map.erase(handle);
       expected.erase(handle);
     }
   }
-  EXPECT_EQ(map.find(nullptr), nullptr);
+  EXPECT_EQ(map.find(0), nullptr);
 }
 
 TEST(TimeSet, AgreesWithCountingMoments) {
   std::mt19937 random(1);
-  const auto fill = [&](analyses::TimeSet& set) {
+  const auto fill = [&](TimeSet& set) {
     std::bitset<256> moments;
     for (auto count = random() % 20; count > 0; --count) {
       const auto start = static_cast<Nanos>(random() % 220);
@@ -43,12 +43,15 @@ TEST(TimeSet, AgreesWithCountingMoments) {
     return moments;
   };
   for (int round = 0; round < 2000; ++round) {
-    analyses::TimeSet a;
-    analyses::TimeSet b;
+    TimeSet a;
+    TimeSet b;
     const auto in_a = fill(a);
     const auto in_b = fill(b);
     ASSERT_EQ((a | b).length(), (in_a | in_b).count());
     ASSERT_EQ(a.length_in_common(b), (in_a & in_b).count());
+    ASSERT_EQ((a & b).length(), (in_a & in_b).count());
+    ASSERT_EQ((a - b).length(), (in_a & ~in_b).count());
+    ASSERT_EQ(a.length_within({100, 256}), (in_a >> 100).count());
   }
 }
 

@@ -17,10 +17,7 @@ constexpr std::uint64_t calls_per_ring = block_count * (block_size / (1 + sizeof
 
 template <class Record>
 void unpack(const record::Batch& batch, std::vector<Record>& records) {
-  const auto& bytes = batch.rows[record::All::index_of<Record>()];
-  for (std::size_t at = 0; at < bytes.size(); at += sizeof(Record)) {
-    std::memcpy(&records.emplace_back(), &bytes[at], sizeof(Record));
-  }
+  for (const Record& record : batch.rows<Record>()) records.push_back(record);
 }
 
 class Rings : public testing::Test {

@@ -1,4 +1,4 @@
-#include "roll_call.hpp"
+#include "bodies/roll_call.hpp"
 
 #include <gtest/gtest.h>
 

@@ -16,8 +16,12 @@ constexpr std::size_t string_memory_limit = 4UL << 20;
 constexpr std::size_t memory_per_string = 96;
 
 ring::ThreadSlot* take_slot(ring::Ring& ring) {
-  for (ring::ThreadSlot& slot : ring.slots) {
-    if (slot.taken.exchange(1) == 0) return &slot;
+  for (std::uint32_t index = 0; index < ring.slots.size(); ++index) {
+    if (ring.slots[index].taken.exchange(1) != 0) continue;
+    std::uint32_t used = ring.slots_used;
+    while (used <= index && !ring.slots_used.compare_exchange_weak(used, index + 1)) {
+    }
+    return &ring.slots[index];
   }
   return nullptr;
 }
@@ -46,7 +50,8 @@ ThreadRecorder* attach_thread() noexcept {
 }
 
 ThreadRecorder::ThreadRecorder(const ring::Producer& producer, std::uint64_t ordinal)
-    : ticks_(producer.ticks),
+    : gate_(producer.ring->gate),
+      ticks_(producer.ticks),
       thread_(gettid()),
       last_id_(ordinal << bits_for_ids_of_one_thread),
       writer_(producer, thread_),
@@ -88,6 +93,11 @@ void ThreadRecorder::note(record::Source source, record::SourceState state,
                           std::string_view detail) noexcept {
   append(record::SourceChange{
       .time = now(), .detail = intern(detail), .source = source, .state = state});
+}
+
+void ThreadRecorder::note_new_page(std::uintptr_t page) noexcept {
+  known_pages_[page % known_pages_.size()] = page;
+  record_modules(*this);
 }
 
 void ThreadRecorder::count_dropped() noexcept { ring::count_dropped(*session()->ring, now()); }

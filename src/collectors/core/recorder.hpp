@@ -5,7 +5,12 @@
 #include <string_view>
 
 #include "base/clock.hpp"
+#include "ring/orders.hpp"
 #include "ring/writer.hpp"
+
+namespace tcmpi::mpi {
+struct FortranCall;
+}
 
 namespace tcmpi::collector {
 
@@ -20,12 +25,13 @@ class ThreadRecorder {
   [[nodiscard]] Ticks now() const { return read_ticks(ticks_); }
   [[nodiscard]] ThreadId thread() const { return thread_; }
   [[nodiscard]] ring::ThreadSlot& slot() const { return *slot_; }
+  [[nodiscard]] ring::Gate::State gate() const { return gate_.state(); }
 
   /// A number that no other call of this gives, on any thread of the process.
   std::uint64_t next_id() { return ++last_id_; }
 
   template <class Record>
-  void append(const Record& record) noexcept {
+  [[gnu::always_inline]] void append(const Record& record) noexcept {
     writer_.append(record);
   }
 
@@ -41,16 +47,29 @@ class ThreadRecorder {
   /// Writes out the folded polls in the slot.
   void close_folds() noexcept;
 
-  std::uint8_t mpi_depth = 0;  ///< MPI calls that this thread is inside
-  Ticks last_fold_end{};       ///< of the last empty poll or clock reading
+  /// Sees to it that the code at `site` has its row among the modules. Libraries come and go, and
+  /// a job that is killed never gets to list them at its end.
+  void note_site(std::uintptr_t site) noexcept {
+    const std::uintptr_t page = site >> 12;
+    if (known_pages_[page % known_pages_.size()] != page) [[unlikely]]
+      note_new_page(page);
+  }
+
+  mpi::FortranCall* fortran_call = nullptr;  ///< the innermost that this thread is inside
+  std::uint8_t mpi_depth = 0;                ///< MPI calls that this thread is inside
+  Ticks last_fold_end{};                     ///< of the last empty poll or clock reading
   Ticks last_poll_end{};
 
  private:
+  void note_new_page(std::uintptr_t page) noexcept;
+
+  const ring::Gate& gate_;
   TickSource ticks_;
   ThreadId thread_;
   std::uint64_t last_id_;
   ring::Writer writer_;
   ring::ThreadSlot* slot_;
+  std::array<std::uintptr_t, 256> known_pages_{};
   ring::ThreadSlot unshared_slot_{};  ///< for when the ring's are all taken
 };
 
@@ -76,6 +95,11 @@ Ticks now() noexcept;
 /// Roughly how many ticks make `duration`.
 Ticks ticks_in(Nanos duration) noexcept;
 
+const ring::Orders& orders() noexcept;
+
+/// Asks the parent to write out what has been recorded.
+void wake_parent() noexcept;
+
 /// Tells the parent which rank this process is. The calling thread is the one that started MPI.
 void declare_rank(Rank rank, int world_size) noexcept;
 
@@ -84,7 +108,7 @@ void record_modules(ThreadRecorder& recorder) noexcept;
 
 /// Runs bookkeeping that may throw. No exception may reach the program, so a failure is a loss.
 template <class Work>
-void guarded(ThreadRecorder& recorder, Work work) noexcept {
+[[gnu::always_inline]] inline void guarded(ThreadRecorder& recorder, Work work) noexcept {
   try {
     work();
   } catch (const std::exception&) {

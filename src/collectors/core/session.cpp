@@ -23,6 +23,18 @@ double measure_tick_rate(TickSource source) {
          static_cast<double>(last.monotonic - first.monotonic);
 }
 
+void put_on_first_holds(const ring::Orders& orders, ring::Ring& ring) {
+  using record::Hold;
+  const Nanos now = ring::read_host_clock();
+  for (const auto& [hold, held] :
+       {std::pair(Hold::program, orders.start_paused),
+        std::pair(Hold::range, !orders.capture_range.empty()),
+        std::pair(Hold::delay, now < orders.delay_end),
+        std::pair(Hold::duration, orders.duration_end != 0 && now >= orders.duration_end)}) {
+    if (ring.gate.set(hold, held)) ring.identity.first_holds |= ring::bit_of(hold);
+  }
+}
+
 void detach_child() {
   if (current != nullptr) state = State::forked;
   current = nullptr;
@@ -46,13 +58,16 @@ Session* open_session() noexcept {
 
 }  // namespace
 
-Session::Session(const std::string& mailbox) {
+Session::Session(const std::string& mailbox)
+    : orders(ring::Orders::from_text(environment(ring::variable::orders))) {
   ring::NewRing created = ring::create_ring();
   ring = std::move(created.ring);
   ring::Identity& identity = ring->identity;
   clock_identity().copy(identity.clock.data(), identity.clock.size() - 1);
   identity.namespace_offset = time_namespace_offset();
   identity.pid = getpid();
+  ring->backlog_limit = orders.backlog_limit;
+  put_on_first_holds(orders, *ring);
 
   producer.ring = ring.get();
   if (environment(ring::variable::ticks) == name_of(TickSource::counter)) {
@@ -89,12 +104,19 @@ Ticks ticks_in(Nanos duration) noexcept {
       static_cast<std::int64_t>(static_cast<double>(duration) * session()->ticks_per_nanosecond)};
 }
 
+const ring::Orders& orders() noexcept { return session()->orders; }
+
+void wake_parent() noexcept {
+  const Unnoticed unnoticed;
+  session()->producer.wake_reader();
+}
+
 void declare_rank(Rank rank, int world_size) noexcept {
   ring::Identity& identity = session()->ring->identity;
   identity.rank = rank;
   identity.mpi_thread = gettid();
   identity.world_size.store(world_size, std::memory_order_release);
-  session()->producer.wake_reader();  // so that the journal knows its rank before any kill
+  wake_parent();  // so that the journal knows its rank before any kill
 }
 
 }  // namespace tcmpi::collector

@@ -5,8 +5,10 @@
 #include <set>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "ring/mapping.hpp"
+#include "ring/orders.hpp"
 #include "ring/writer.hpp"
 
 namespace tcmpi::collector {
@@ -23,6 +25,7 @@ struct Session {
   /// Makes a ring and hands it to the parent at `mailbox`. Throws where it cannot.
   explicit Session(const std::string& mailbox);
 
+  ring::Orders orders;
   ring::Mapping ring;
   ring::Producer producer;
   double ticks_per_nanosecond = 1;
@@ -34,7 +37,13 @@ struct Session {
   StringId last_string = 0;
 
   std::mutex modules_mutex;
-  std::set<std::uint64_t> module_addresses;
+  std::set<std::pair<std::uint64_t, std::string>> modules;  ///< by address and identity
+  std::atomic<unsigned long long> libraries_loaded{0};      ///< the loader's count, when last seen
+
+  std::mutex holds_mutex;
+  int open_capture_ranges = 0;
+  std::vector<record::HoldChange> hold_changes;  ///< that the CUPTI collector has yet to take
+  bool keeps_hold_changes = false;
 };
 
 /// The session, opened on first use. Null outside tcmpi, in a forked child, or after a failure.

@@ -23,7 +23,7 @@ const Layout& view(const CUpti_Activity& activity) {
 /// Adds the activity's times to `row`.
 template <class Row, class Activity>
 Translated timed(Row row, const Activity& activity) {
-  if (activity.start == 0 || activity.end < activity.start) return Untimed{};
+  if (activity.start == 0 || activity.end < activity.start) return Untimed{activity.correlationId};
   row.start = Ticks{static_cast<std::int64_t>(activity.start)};
   row.duration = Ticks{static_cast<std::int64_t>(activity.end - activity.start)};
   row.correlation = activity.correlationId;

@@ -19,7 +19,9 @@ class Names {
 
 struct Ignored {};
 /// Work that had not finished when its buffer was flushed.
-struct Untimed {};
+struct Untimed {
+  record::Correlation launch;
+};
 
 using Translated = std::variant<Ignored, Untimed, record::CudaCall, record::Kernel, record::Copy,
                                 record::CudaEvent, record::CudaWait, record::Stream,

@@ -4,15 +4,18 @@
 #include <csignal>
 #include <cstdlib>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <unordered_map>
 
 #include "base/error.hpp"
 #include "base/posix.hpp"
+#include "collectors/core/holds.hpp"
 #include "collectors/core/recorder.hpp"
 #include "collectors/cupti/activity.hpp"
 #include "collectors/cupti/cupti_library.hpp"
+#include "collectors/cupti/pause_filter.hpp"
 
 namespace tcmpi::cupti {
 namespace {
@@ -29,6 +32,11 @@ struct Collector {
   pid_t process = getpid();
   std::mutex flush_mutex;
   bool finished = false;
+
+  std::mutex filter_mutex;
+  std::optional<collector::HoldWatcher> holds;
+  PauseFilter filter;
+  std::vector<Translated> undecided;  ///< work whose call may be in the next buffer
 };
 Collector* active = nullptr;  // never destroyed: CUPTI calls back until the process is gone
 
@@ -61,20 +69,48 @@ void record_loss(ThreadRecorder& recorder, record::GapCause cause, std::uint64_t
   if (lost > 0) recorder.append(record::Gap{.start = recorder.now(), .lost = lost, .cause = cause});
 }
 
+/// Records `row` unless it lies in a pause. False for work that does so.
+template <class Row>
+bool record_unless_paused(ThreadRecorder& recorder, const Row& row) {
+  bool kept = true;
+  if constexpr (std::is_same_v<Row, record::CudaCall>) {
+    if (active->filter.keeps(row)) recorder.append(row);
+    return true;
+  } else if constexpr (requires { row.start; }) {
+    kept = active->filter.keeps(row.start, row.duration, row.correlation);
+  } else if constexpr (requires { row.correlation; }) {
+    kept = active->filter.keeps_launch(row.correlation);
+  } else if constexpr (std::is_same_v<Row, record::Stream>) {
+    if (recorder.gate().closed_for_good()) return true;
+  }
+  if constexpr (requires { Row::schema(); }) {
+    if (kept) recorder.append(row);
+  }
+  return kept;
+}
+
 void record_buffer(ThreadRecorder& recorder, std::uint8_t* buffer, std::size_t filled) {
+  const std::lock_guard lock(active->filter_mutex);
+  active->filter.add(active->holds->take_changes());
+  const auto record = [&](const Translated& translated) {
+    return std::visit([&](const auto& row) { return record_unless_paused(recorder, row); },
+                      translated);
+  };
   BufferNames names(recorder);
   std::uint64_t untimed = 0;
-  const auto append = [&]<class Row>(const Row& row) {
-    if constexpr (std::is_same_v<Row, Untimed>) {
-      ++untimed;
-    } else if constexpr (!std::is_same_v<Row, Ignored>) {
-      recorder.append(row);
-    }
-  };
+  const std::vector<Translated> earlier = std::exchange(active->undecided, {});
   CUpti_Activity* activity = nullptr;
   while (filled > 0 && active->cupti.next_record(buffer, filled, &activity) == CUPTI_SUCCESS) {
-    std::visit(append, translate(*activity, names));
+    const Translated translated = translate(*activity, names);
+    const auto* unfinished = std::get_if<Untimed>(&translated);
+    if (unfinished != nullptr &&
+        (recorder.gate().open() || active->filter.keeps_launch(unfinished->launch))) {
+      ++untimed;
+    }
+    if (!record(translated)) active->undecided.push_back(translated);
   }
+  for (const Translated& translated : earlier) record(translated);
+  std::erase_if(active->undecided, record);
   record_loss(recorder, record::GapCause::gpu_unfinished, untimed);
 }
 
@@ -106,9 +142,19 @@ bool flush_finished_work() {
   return !active->finished;
 }
 
-void CUPTIAPI before_context_ends(void* /*data*/, CUpti_CallbackDomain /*domain*/,
-                                  CUpti_CallbackId /*id*/, const void* /*details*/) {
-  if (active->process == getpid()) active->cupti.flush_all(0);
+void CUPTIAPI on_callback(void* /*data*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                          const void* details) {
+  if (active->process != getpid()) return;
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE) {  // a context is about to end
+    active->cupti.flush_all(0);
+    return;
+  }
+  const bool stops = id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop;
+  const auto& call = *static_cast<const CUpti_CallbackData*>(details);
+  ThreadRecorder* recorder = collector::recorder();
+  if (recorder != nullptr && call.callbackSite == (stops ? CUPTI_API_ENTER : CUPTI_API_EXIT)) {
+    collector::set_paused_by_program(*recorder, stops);
+  }
 }
 
 void flush_at_exit() {
@@ -141,15 +187,28 @@ void start_flush_timer() {
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
-void start_recording() {
+/// The runtime's cudaProfilerStart and cudaProfilerStop call the driver's.
+CUpti_SubscriberHandle listen_for_pauses() {
   active = new Collector;
   const Library& cupti = active->cupti;
   CUpti_SubscriberHandle subscriber = nullptr;
-  const CUptiResult subscribed = cupti.subscribe(&subscriber, before_context_ends, nullptr);
+  const CUptiResult subscribed = cupti.subscribe(&subscriber, on_callback, nullptr);
   if (subscribed == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
     throw Error("another profiler in the process already uses CUPTI");
   }
   cupti.check(subscribed, "cuptiSubscribe");
+  for (const CUpti_CallbackId id :
+       {CUPTI_DRIVER_TRACE_CBID_cuProfilerStart, CUPTI_DRIVER_TRACE_CBID_cuProfilerStop}) {
+    cupti.check(cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id),
+                "cuptiEnableCallback");
+  }
+  return subscriber;
+}
+
+void start_recording() {
+  CUpti_SubscriberHandle subscriber = listen_for_pauses();
+  const Library& cupti = active->cupti;
+  active->holds.emplace();
   cupti.check(cupti.enable_callback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                                     CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING),
               "cuptiEnableCallback");
@@ -181,8 +240,14 @@ extern "C" int InitializeInjection() {
   collector::ThreadRecorder* recorder = collector::recorder();
   if (recorder == nullptr || cupti::active != nullptr) return 1;
   try {
-    cupti::start_recording();
-    recorder->note(record::Source::cuda, record::SourceState::recording);
+    if (collector::orders().traces(record::Source::cuda)) {
+      cupti::start_recording();
+      recorder->note(record::Source::cuda, record::SourceState::recording);
+    } else {
+      recorder->note(record::Source::cuda, record::SourceState::left_out);
+      // Otherwise CUPTI is left to whatever other profiler may want it.
+      if (collector::orders().start_paused) cupti::listen_for_pauses();
+    }
   } catch (const std::exception& error) {
     recorder->note(record::Source::cuda, record::SourceState::unavailable, error.what());
   }

@@ -6,7 +6,11 @@
 extern "C" int InitializeInjection() {
   using namespace tcmpi;
   collector::record_after_fork();
-  if (collector::ThreadRecorder* recorder = collector::recorder()) {
+  collector::ThreadRecorder* recorder = collector::recorder();
+  if (recorder == nullptr) return 1;
+  if (!collector::orders().traces(record::Source::cuda)) {
+    recorder->note(record::Source::cuda, record::SourceState::left_out);
+  } else {
     recorder->note(record::Source::cuda, record::SourceState::unavailable,
                    "this tcmpi was built without CUPTI; rebuild it with the CUDA toolkit");
   }

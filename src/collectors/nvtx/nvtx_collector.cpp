@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "collectors/core/holds.hpp"
 #include "collectors/core/recorder.hpp"
 #include "collectors/nvtx/nvtx_abi.hpp"
 
@@ -19,6 +20,9 @@ using record::RangeKind;
 using Handle = const std::string*;
 
 constexpr std::size_t deepest_nesting = 256;
+
+/// Set in the id that the program gets for a range with the name of --capture-range.
+constexpr std::uint64_t captures = 1ULL << 63;
 
 struct OpenRange {
   Handle domain;
@@ -55,49 +59,62 @@ std::string text_of(const wchar_t* text) {
   return utf8;
 }
 
-template <class Character>
-StringId name_of(ThreadRecorder& recorder, const Character* text) {
-  return recorder.intern(text_of(text));
+std::string_view text_of(Handle handle) { return handle != nullptr ? *handle : std::string_view(); }
+
+/// Calls `use(text)`.
+template <class Name, class Use>
+void with_text(const Name* name, Use use) {
+  use(text_of(name));
 }
 
-StringId name_of(ThreadRecorder& recorder, Handle handle) {
-  return handle != nullptr ? recorder.intern(*handle) : 0;
-}
-
-StringId name_of(ThreadRecorder& recorder, const Attributes* attributes) {
-  if (attributes == nullptr || attributes->size < sizeof(Attributes)) return 0;
-  switch (attributes->message_type) {
+template <class Use>
+void with_text(const Attributes* attributes, Use use) {
+  const bool readable = attributes != nullptr && attributes->size >= sizeof(Attributes);
+  switch (readable ? attributes->message_type : MessageType{}) {
     case MessageType::narrow:
-      return name_of(recorder, static_cast<const char*>(attributes->message));
+      return with_text(static_cast<const char*>(attributes->message), use);
     case MessageType::wide:
-      return name_of(recorder, static_cast<const wchar_t*>(attributes->message));
+      return with_text(static_cast<const wchar_t*>(attributes->message), use);
     case MessageType::registered:
-      return name_of(recorder, static_cast<Handle>(attributes->message));
+      return with_text(static_cast<Handle>(attributes->message), use);
     default:
-      return 0;
+      return use("");
   }
 }
 
+/// The id is 0 for a range that is neither recorded nor captures.
 template <class Name>
 std::uint64_t begin(RangeKind kind, Handle domain, const Name* name) noexcept {
   ThreadRecorder* recorder = collector::recorder();
   if (recorder == nullptr) return 0;
-  const std::uint64_t id = recorder->next_id();
-  collector::guarded(*recorder, [&] {
-    record::RangeBegin range{.id = id,
-                             .name = name_of(*recorder, name),
-                             .domain = name_of(*recorder, domain),
+  const ring::Orders& orders = collector::orders();
+  std::uint64_t id = 0;
+  const auto begin_named = [&](std::string_view text) {
+    if (kind != RangeKind::mark && !text.empty() && text == orders.capture_range) {
+      collector::enter_capture_range(*recorder);
+      id = captures;
+    }
+    if (!recorder->gate().open() || !orders.traces(record::Source::nvtx)) return;
+    record::RangeBegin range{.id = recorder->next_id(),
+                             .name = recorder->intern(text),
+                             .domain = recorder->intern(text_of(domain)),
                              .thread = recorder->thread(),
                              .kind = kind};
     range.time = recorder->now();
     recorder->append(range);
-  });
+    id |= range.id;
+  };
+  collector::guarded(*recorder, [&] { with_text(name, begin_named); });
   return id;
 }
 
 void end(Handle /*domain*/, std::uint64_t id) noexcept {
-  ThreadRecorder* recorder = collector::recorder();
-  if (recorder != nullptr && id != 0) recorder->append(record::RangeEnd{recorder->now(), id});
+  ThreadRecorder* recorder = id != 0 ? collector::recorder() : nullptr;
+  if (recorder == nullptr) return;
+  if (id != captures) recorder->append(record::RangeEnd{recorder->now(), id & ~captures});
+  if ((id & captures) != 0 && !collector::orders().capture_range.empty()) {
+    collector::leave_capture_range(*recorder);
+  }
 }
 
 template <class Name>
@@ -218,6 +235,8 @@ extern "C" int InitializeInjectionNvtx2(tcmpi::nvtx::GetExport get_export) {
   collector::ThreadRecorder* recorder = collector::recorder();
   if (callbacks == nullptr || recorder == nullptr) return 0;
   nvtx::fill_tables(*callbacks);
-  recorder->note(record::Source::nvtx, record::SourceState::recording);
+  const bool traced = collector::orders().traces(record::Source::nvtx);
+  recorder->note(record::Source::nvtx,
+                 traced ? record::SourceState::recording : record::SourceState::left_out);
   return 1;
 }

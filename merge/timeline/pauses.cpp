@@ -1,0 +1,29 @@
+#include "timeline/pauses.hpp"
+
+#include <set>
+
+namespace tcmpi::timeline {
+
+std::vector<RankPauses> find_pauses(const Timeline& timeline) {
+  std::vector<RankPauses> ranks(timeline.rows<Process>().size());
+  for (const Pause& pause : timeline.rows<Pause>()) {
+    const bool marked = pause.hold == record::Hold::program || pause.hold == record::Hold::range;
+    (marked ? ranks[pause.rank].by_program : ranks[pause.rank].by_options).add(interval_of(pause));
+  }
+  for (const Process& process : timeline.rows<Process>()) {
+    if (!process.present() || process.summarised != 0) continue;
+    RankPauses& pauses = ranks[process.rank];
+    pauses.regions = (TimeSet({process.first, process.last}) - pauses.by_program).pieces();
+  }
+  return ranks;
+}
+
+bool pause_alike(const std::vector<RankPauses>& ranks) {
+  std::set<std::pair<std::size_t, std::size_t>> patterns;
+  for (const RankPauses& rank : ranks) {
+    if (rank.regions > 0) patterns.emplace(rank.regions, rank.by_program.intervals().size());
+  }
+  return patterns.size() <= 1;
+}
+
+}  // namespace tcmpi::timeline

@@ -1,0 +1,80 @@
+// What each collective moves. An argument that MPI ignores on this rank may be garbage, so a
+// buffer is only measured where it counts.
+#pragma once
+
+#include "bodies/state.hpp"
+#include "entry/call.hpp"
+
+namespace tcmpi::mpi {
+
+/// A buffer with a part for each peer: all alike, or with counts, or with counts and types.
+class Parts {
+ public:
+  Parts(std::int64_t count, MPI_Datatype type) : count_(count), type_(type) {}
+
+  template <class Count>
+  Parts(const Count* counts, MPI_Datatype type) : type_(type) {
+    set_counts(counts);
+  }
+
+  template <class Count>
+  Parts(const Count* counts, const MPI_Datatype* types) : types_(types) {
+    set_counts(counts);
+  }
+
+  [[nodiscard]] std::int64_t bytes(int part = 0) const;
+  [[nodiscard]] std::int64_t total_bytes(int parts) const;
+  [[nodiscard]] std::int64_t total_bytes(const std::vector<bool>& used) const;
+  [[nodiscard]] bool none_empty(int parts) const;
+  [[nodiscard]] bool all_alike() const { return counts_ == nullptr && large_counts_ == nullptr; }
+
+ private:
+  void set_counts(const int* counts) { counts_ = counts; }
+  void set_counts(const MPI_Count* counts) { large_counts_ = counts; }
+
+  std::int64_t count_ = 0;
+  const int* counts_ = nullptr;
+  const MPI_Count* large_counts_ = nullptr;
+  MPI_Datatype type_{};
+  const MPI_Datatype* types_ = nullptr;
+};
+
+/// What a collective call gave back: nothing where it blocks.
+struct Request {
+  Request(const MPI_Request* made) : handle(made) {}  // NOLINT(google-explicit-constructor)
+
+  static Request persistent(const MPI_Request* made) {
+    Request request(made);
+    request.is_persistent = true;
+    return request;
+  }
+
+  const MPI_Request* handle;
+  bool is_persistent = false;
+};
+
+/// For MPI_Start on a persistent collective.
+void start_round(Call& call, State& state, Pending& pending);
+
+/// For a blocking call over a window's ranks.
+void collective_on(Call& call, State& state, Communicator& window);
+
+void collective_without_data(Call& call, MPI_Comm comm, Request request);
+void barrier(Call& call, MPI_Comm comm, Request request);
+void broadcast(Call& call, Parts data, int root, MPI_Comm comm, Request request);
+void reduce(Call& call, Parts data, int root, MPI_Comm comm, Request request);
+void all_reduce(Call& call, Amount data, MPI_Comm comm, Request request);
+void scan(Call& call, Parts data, MPI_Comm comm, Request request);
+void reduce_scatter(Call& call, Parts data, MPI_Comm comm, Request request);
+void gather(Call& call, const void* out_buffer, Parts out, Parts in, int root, MPI_Comm comm,
+            Request request);
+void scatter(Call& call, Parts out, const void* in_buffer, Parts in, int root, MPI_Comm comm,
+             Request request);
+void all_gather(Call& call, const void* out_buffer, Parts out, Parts in, MPI_Comm comm,
+                Request request);
+void all_to_all(Call& call, const void* out_buffer, Parts out, Parts in, MPI_Comm comm,
+                Request request);
+void gather_from_neighbours(Call& call, Parts out, Parts in, MPI_Comm comm, Request request);
+void exchange_with_neighbours(Call& call, Parts out, Parts in, MPI_Comm comm, Request request);
+
+}  // namespace tcmpi::mpi

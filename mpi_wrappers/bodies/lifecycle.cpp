@@ -1,0 +1,97 @@
+#include "bodies/lifecycle.hpp"
+
+#include "base/job.hpp"
+#include "base/posix.hpp"
+#include "bodies/clock_probes.hpp"
+#include "bodies/communicators.hpp"
+#include "bodies/groups.hpp"
+#include "bodies/pauses.hpp"
+#include "bodies/roll_call.hpp"
+#include "collectors/core/holds.hpp"
+#include "entry/choice.hpp"
+#include "ring/mailbox.hpp"
+
+namespace tcmpi::mpi {
+namespace {
+
+using record::Source;
+using record::SourceState;
+
+RollCall roll_call() { return RollCall(environment(ring::variable::roll_call)); }
+
+/// Empty where every call of the program reaches the wrappers.
+std::string describe_bypass() {
+  for (const char* name : function_names()) {
+    if (program_defines(name)) {
+      return std::string("the program has its own ") + name +
+             ", and calls of such functions are not recorded";
+    }
+  }
+  return "";
+}
+
+WorldPlace announce_start(Call& call, State& state) {
+  const WorldPlace place = place_in_world(state);
+  state.own_rank = place.rank;
+  if (collector::orders().traces(Source::mpi)) {
+    call.recorder().note(Source::mpi, SourceState::recording, describe_bypass());
+  } else {
+    call.recorder().note(Source::mpi, SourceState::left_out);
+  }
+  collector::declare_rank(place.rank, place.size);
+  return place;
+}
+
+}  // namespace
+
+bool answer_roll_call(Call& call) noexcept {
+  const Unnoticed unnoticed;
+  bool answered = false;
+  collector::guarded(call.recorder(), [&] {
+    answered = roll_call().answer(job_place_from_environment().rank, clock_identity());
+  });
+  return answered;
+}
+
+void record_start(Call& call, bool answered_roll_call) {
+  const Unnoticed unnoticed;
+  int threading = MPI_THREAD_MULTIPLE;
+  pmpi.Query_thread(&threading);
+  WorldPlace place{};
+  {
+    const StateAccess state;
+    concurrent_threads = threading == MPI_THREAD_MULTIPLE || !state->sessions.empty();
+    communicator(call, *state, pmpi.world);
+    place = announce_start(call, *state);
+  }
+  if (answered_roll_call && roll_call().agrees_to_probe(place.rank, place.size)) {
+    probe_clocks_now_and_at_finalize(place.rank, place.size);
+  }
+}
+
+void record_session_start(Call& call, Word session) {
+  const Unnoticed unnoticed;
+  concurrent_threads = true;  // a session has a level of its own
+  const StateAccess state;
+  state->sessions.push_back(session);
+  if (state->own_rank != no_rank) return;
+  call.record_even_in_pause();
+  announce_start(call, *state);
+}
+
+void record_finish(Call& call, Word session) {
+  const StateAccess state;
+  std::erase(state->sessions, session);
+  if (!state->sessions.empty() || world_is_up()) return;
+  call.record_even_in_pause();
+  if (state->behind) catch_up(call.recorder(), *state);
+  call.recorder().note(Source::mpi, SourceState::finished);
+}
+
+/// The standard gives the levels 0, 1 and 2 these meanings. Other tools give others their own.
+void obey_control(Call& call, int level) {
+  if (level == 0 || level == 1) collector::set_paused_by_program(call.recorder(), level == 0);
+  if (level == 2) collector::wake_parent();
+}
+
+}  // namespace tcmpi::mpi

@@ -1,0 +1,32 @@
+// What the dynamic loader knows of the program's MPI.
+#pragma once
+
+struct link_map;
+
+namespace tcmpi::mpi {
+
+/// The definition of `name` that the program would have used without tcmpi, or null.
+void* find_next_symbol(const char* name) noexcept;
+
+/// The definition that the program's own references get, or null. The executable comes first, as
+/// it may hold a copy of a library's variable.
+void* find_symbol(const char* name) noexcept;
+
+/// Whether the executable has its own `name`, whose calls then never reach the wrapper.
+bool program_defines(const char* name) noexcept;
+
+/// The loaded file that holds `address`, or null.
+const link_map* object_at(const void* address) noexcept;
+
+/// A function of tcmpi's, and the symbol that it stands for.
+struct Body {
+  const char* name;
+  void* function;
+};
+
+template <class Function>
+void* address_of(Function* function) {
+  return reinterpret_cast<void*>(function);
+}
+
+}  // namespace tcmpi::mpi

@@ -1,0 +1,1 @@
+"""Writes the MPI wrappers from the installed headers and calls.txt."""

@@ -1,0 +1,57 @@
+"""The meaning of calls, from calls.txt."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from dataclasses import dataclass
+
+from .header import Parameter, Prototype
+
+
+@dataclass(frozen=True)
+class Meaning:
+    parameters: list[str]
+    verb: str
+    body: str
+    arguments: str
+
+
+def ordinary_form(name: str) -> str:
+    """The name without the ending of a large-count form."""
+    return re.sub(r"_c$", "", name)
+
+
+class Table:
+    def __init__(self, text: str) -> None:
+        lines = [line for line in text.splitlines() if line.strip() and not line.startswith("#")]
+        self.meanings: dict[str, Meaning] = {}
+        for head, action in zip(lines[::2], lines[1::2]):
+            pattern = r"([\w ]+) \((.*)\) +(then|around|starts|always) (\w+)\((.*)\)"
+            row = re.fullmatch(pattern, head + action)
+            if row is None:
+                raise SystemExit(f"cannot read the row '{head}' in the table")
+            meaning = Meaning(re.findall(r"\w+", row[2]), row[3], row[4], row[5])
+            self.meanings.update({f"MPI_{name}": meaning for name in row[1].split()})
+
+    def meaning(self, name: str) -> Meaning | None:
+        return self.meanings.get(ordinary_form(name))
+
+    def function(self, name: str) -> str:
+        """The C++ that makes this function's Function."""
+        meaning = self.meaning(name)
+        roles = {"starts": "starts", "always": "steers"}
+        role = roles.get(meaning.verb, "body") if meaning else "timed"
+        family = zlib.crc32(ordinary_form(name).encode())
+        return f'Function("{name}", Role::{role}, {family}U)'
+
+    def complete(self, prototypes: dict[str, Prototype]) -> list[Prototype]:
+        """Adds the persistent collectives where the header is older than they are."""
+        known = dict(prototypes)
+        for name in self.meanings.keys() - known.keys():
+            blocking = known.get(re.sub(r"_init$", "", name))
+            if blocking is None:
+                raise SystemExit(f"mpi.h does not declare {name}")
+            more = [Parameter("MPI_Info"), Parameter("MPI_Request *")]
+            known[name] = Prototype(name, "int", blocking.parameters + more)
+        return [known[name] for name in sorted(known)]

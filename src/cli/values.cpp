@@ -1,0 +1,86 @@
+#include "cli/values.hpp"
+
+#include <cmath>
+#include <map>
+#include <sstream>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "ring/orders.hpp"
+#include "store/rank_file.hpp"
+
+namespace tcmpi::cli {
+namespace {
+
+Error bad_value(const CLI::Option& option, const std::string& expected, const std::string& text) {
+  return Error(option.get_name() + " takes " + expected + ", not '" + text + "'", Error::usage);
+}
+
+/// A number and one of the units, or nothing where `text` is not that.
+std::optional<std::int64_t> quantity(const std::string& text,
+                                     const std::map<std::string, std::int64_t>& units) {
+  char* rest = nullptr;
+  const double number = std::strtod(text.c_str(), &rest);
+  const auto unit = units.find(rest);
+  const double value = unit != units.end() ? number * static_cast<double>(unit->second) : -1;
+  if (rest == text.c_str() || !(value >= 0 && value < 1e18)) return std::nullopt;
+  return std::llround(value);
+}
+
+}  // namespace
+
+std::optional<Nanos> parse_time(const CLI::Option& option) {
+  if (option.empty()) return std::nullopt;
+  const auto text = option.as<std::string>();
+  const auto time = quantity(text, {{"", second},
+                                    {"h", 3600 * second},
+                                    {"m", 60 * second},
+                                    {"min", 60 * second},
+                                    {"s", second},
+                                    {"ms", millisecond},
+                                    {"us", microsecond},
+                                    {"ns", 1}});
+  if (!time) throw bad_value(option, "a time such as 1.5s, 20ms, 300us, 5min or 2h", text);
+  return time;
+}
+
+std::optional<std::uint64_t> parse_size(const CLI::Option& option) {
+  if (option.empty()) return std::nullopt;
+  std::map<std::string, std::int64_t> units{{"", 1}, {"b", 1}};
+  std::int64_t decimal = 1;
+  std::int64_t binary = 1;
+  for (const std::string prefix : {"k", "m", "g", "t"}) {
+    units[prefix + "b"] = decimal *= 1000;
+    units[prefix] = units[prefix + "ib"] = binary *= 1024;
+  }
+  const auto text = option.as<std::string>();
+  const auto size = quantity(CLI::detail::to_lower(text), units);
+  if (!size) throw bad_value(option, "a size such as 500K, 20M or 1.5G", text);
+  return size;
+}
+
+std::vector<int> parse_ranks(const CLI::Option& option) {
+  if (option.empty()) return {};
+  const auto text = option.as<std::string>();
+  const auto ranks = parse_number_list(text, store::most_ranks);
+  if (!ranks) throw bad_value(option, "a list such as 0-3,7", text);
+  return *ranks;
+}
+
+unsigned parse_sources(const CLI::Option& option) {
+  using record::Source;
+  if (option.empty()) return ~0U;
+  // NCCL's work is seen as kernels, which the CUDA collector records.
+  const std::map<std::string, Source> names{
+      {"mpi", Source::mpi}, {"cuda", Source::cuda}, {"nccl", Source::cuda}, {"nvtx", Source::nvtx}};
+  std::istringstream list(option.as<std::string>() + ",");
+  unsigned sources = 0;
+  for (std::string word; std::getline(list, word, ',');) {
+    const auto source = names.find(word);
+    if (source == names.end()) throw bad_value(option, "a list of mpi, cuda, nccl and nvtx", word);
+    sources |= ring::Orders::bit_of(source->second);
+  }
+  return sources;
+}
+
+}  // namespace tcmpi::cli

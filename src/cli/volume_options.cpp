@@ -1,0 +1,66 @@
+#include "cli/volume_options.hpp"
+
+#include "base/error.hpp"
+#include "cli/values.hpp"
+
+namespace tcmpi::cli {
+namespace {
+
+constexpr const char* group = "How much to record";
+
+const CLI::Option* add(CLI::App& app, const char* name, const char* value, const char* variable,
+                       const char* description) {
+  return app.add_option(name)
+      ->description(description)
+      ->type_name(value)
+      ->envname(variable)
+      ->group(group);
+}
+
+}  // namespace
+
+VolumeOptions::VolumeOptions(CLI::App& app)
+    : trace_(add(app, "--trace", "LIST", "TCMPI_TRACE", "Only these of mpi,cuda,nccl,nvtx")),
+      delay_(add(app, "--delay", "TIME", "TCMPI_DELAY", "Start after this time, such as 30s")),
+      duration_(add(app, "--duration", "TIME", "TCMPI_DURATION",
+                    "Stop this long after the delay; the program runs on")),
+      capture_range_(add(app, "--capture-range", "NAME", "TCMPI_CAPTURE_RANGE",
+                         "Only while an NVTX range of this name is open")),
+      ranks_(add(app, "--ranks", "LIST", "TCMPI_RANKS", "Only these, such as 0-3,7")),
+      max_size_(add(app, "--max-size", "SIZE", "TCMPI_MAX_SIZE",
+                    "Stop on a rank before its file passes this, such as 200M")) {
+  app.add_flag("--start-paused", start_paused_, "Wait for MPI_Pcontrol(1) or cudaProfilerStart")
+      ->envname("TCMPI_START_PAUSED")
+      ->group(group);
+  app.add_flag("--summary", summary_, "Keep only the tables, in constant space")
+      ->envname("TCMPI_SUMMARY")
+      ->group(group);
+}
+
+launcher::Volume VolumeOptions::volume() const {
+  launcher::Volume volume{
+      .sources = parse_sources(*trace_),
+      .delay = parse_time(*delay_).value_or(0),
+      .duration = parse_time(*duration_),
+      .capture_range = capture_range_->empty() ? "" : capture_range_->as<std::string>(),
+      .start_paused = start_paused_,
+      .ranks = parse_ranks(*ranks_),
+      .size_limit = parse_size(*max_size_),
+      .summary = summary_};
+  if (volume.duration == 0) throw Error("--duration 0 would record nothing", Error::usage);
+  if (!capture_range_->empty() && volume.capture_range.empty()) {
+    throw Error("--capture-range takes the name of an NVTX range", Error::usage);
+  }
+  if (volume.size_limit && *volume.size_limit < launcher::Volume::smallest_size_limit) {
+    throw Error("--max-size must be at least 64K, and a bare number means bytes", Error::usage);
+  }
+  if (volume.summary) volume.size_limit.reset();
+  // What users of Nsight Systems write for this.
+  if (volume.capture_range == "cudaProfilerApi") {
+    volume.capture_range.clear();
+    volume.start_paused = true;
+  }
+  return volume;
+}
+
+}  // namespace tcmpi::cli

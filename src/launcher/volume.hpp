@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ring/orders.hpp"
+
+namespace tcmpi::launcher {
+
+/// How much of the run the user wants recorded.
+struct Volume {
+  static constexpr std::uint64_t smallest_size_limit = 64'000;
+
+  unsigned sources = ~0U;  ///< as in ring::Orders
+  Nanos delay = 0;
+  std::optional<Nanos> duration;
+  std::string capture_range;
+  bool start_paused = false;
+  std::vector<int> ranks;  ///< sorted; empty for all
+  std::optional<std::uint64_t> size_limit;
+  bool summary = false;
+
+  /// For a program that starts now.
+  [[nodiscard]] ring::Orders orders() const;
+
+  /// Those of `ranks` that the job has. Throws a usage error where there is none.
+  [[nodiscard]] std::vector<int> ranks_among(int job_size) const;
+};
+
+/// How many blocks may wait in a ring, if all of them must fit into `room` bytes of journal.
+std::uint32_t backlog_within(std::uint64_t room);
+
+}  // namespace tcmpi::launcher

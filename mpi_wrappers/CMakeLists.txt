@@ -44,5 +44,7 @@ foreach(abi ${TCMPI_MPI_ABIS})
     USES tcmpi_mpi tcmpi_core tcmpi_records)
   target_include_directories(tcmpi_mpi_${abi} SYSTEM PRIVATE ${TCMPI_MPI_INCLUDES_${abi}})
   target_compile_definitions(tcmpi_mpi_${abi} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  # A wide load of what was just stored in parts would stall; entry/call.hpp says for how long.
+  target_compile_options(tcmpi_mpi_${abi} PRIVATE -O2 -fno-tree-vectorize)
   add_dependencies(tcmpi_mpi_wrappers tcmpi_mpi_${abi})
 endforeach()

@@ -7,14 +7,15 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 add_executable(unit_tests
   unit/analyses_test.cpp unit/clocks_test.cpp unit/containers_test.cpp unit/gpu_analyses_test.cpp
-  unit/matching_test.cpp unit/ring_test.cpp unit/roll_call_test.cpp unit/store_test.cpp
-  unit/symbols_test.cpp unit/synthetic_run.cpp unit/text_test.cpp
-  ${PROJECT_SOURCE_DIR}/mpi_wrappers/bodies/roll_call.cpp)
+  unit/matching_test.cpp unit/pauses_test.cpp unit/ring_test.cpp unit/roll_call_test.cpp
+  unit/store_test.cpp unit/summary_test.cpp unit/symbols_test.cpp unit/synthetic_run.cpp
+  unit/text_test.cpp ${PROJECT_SOURCE_DIR}/mpi_wrappers/bodies/roll_call.cpp
+  ${PROJECT_SOURCE_DIR}/src/collectors/cupti/pause_filter.cpp)
 target_compile_definitions(unit_tests PRIVATE TCMPI_CXX_COMPILER="${CMAKE_CXX_COMPILER}"
                            TCMPI_TEST_PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/programs")
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/mpi_wrappers)
 target_link_libraries(unit_tests PRIVATE tcmpi_analyses tcmpi_assembly tcmpi_reports tcmpi_ring
-                                         GTest::gtest_main Threads::Threads)
+                                         tcmpi_summary GTest::gtest_main Threads::Threads)
 if(TCMPI_HAS_CUPTI)
   target_sources(unit_tests PRIVATE unit/cupti_activity_test.cpp)
   target_link_libraries(unit_tests PRIVATE tcmpi_cupti_activity)

@@ -2,8 +2,7 @@
 // buffer is only measured where it counts.
 #pragma once
 
-#include "bodies/state.hpp"
-#include "entry/call.hpp"
+#include "bodies/collective.hpp"
 
 namespace tcmpi::mpi {
 
@@ -39,31 +38,23 @@ class Parts {
   const MPI_Datatype* types_ = nullptr;
 };
 
-/// What a collective call gave back: nothing where it blocks.
-struct Request {
-  Request(const MPI_Request* made) : handle(made) {}  // NOLINT(google-explicit-constructor)
-
-  static Request persistent(const MPI_Request* made) {
-    Request request(made);
-    request.is_persistent = true;
-    return request;
-  }
-
-  const MPI_Request* handle;
-  bool is_persistent = false;
-};
-
 /// For MPI_Start on a persistent collective.
 void start_round(Call& call, State& state, Pending& pending);
 
 /// For a blocking call over a window's ranks.
 void collective_on(Call& call, State& state, Communicator& window);
 
+[[gnu::always_inline]] inline void all_reduce(Call& call, Amount data, MPI_Comm comm,
+                                              Request request) {
+  Collective part(call, comm, request);
+  const std::int64_t bytes = part.bytes_of(data);
+  part.record_rootless(bytes > 0, bytes, bytes);
+}
+
 void collective_without_data(Call& call, MPI_Comm comm, Request request);
 void barrier(Call& call, MPI_Comm comm, Request request);
 void broadcast(Call& call, Parts data, int root, MPI_Comm comm, Request request);
 void reduce(Call& call, Parts data, int root, MPI_Comm comm, Request request);
-void all_reduce(Call& call, Amount data, MPI_Comm comm, Request request);
 void scan(Call& call, Parts data, MPI_Comm comm, Request request);
 void reduce_scatter(Call& call, Parts data, MPI_Comm comm, Request request);
 void gather(Call& call, const void* out_buffer, Parts out, Parts in, int root, MPI_Comm comm,

@@ -11,6 +11,7 @@ constexpr std::uint64_t world_id = 1;
 
 Communicator& add(Call& call, State& state, MPI_Comm comm, std::shared_ptr<const Members> members,
                   std::uint64_t id) {
+  state.last_route = {};
   return state.communicators.add(as_word(comm)) = introduce(call, state, std::move(members), id);
 }
 
@@ -58,6 +59,13 @@ Communicator& adopt_unseen(Call& call, State& state, MPI_Comm comm) {
     state.own_rank = members->position;
   }
   return add(call, state, comm, std::move(members), id);
+}
+
+void find_route(Call& call, State& state, MPI_Comm comm) {
+  const Communicator& known = communicator(call, state, comm);
+  const Members& members = *known.members;
+  state.last_route = {as_word(comm), members.peers.empty() ? nullptr : members.peers.data(),
+                      static_cast<unsigned>(members.peer_count), known.index};
 }
 
 void duplicate(Call& call, MPI_Comm parent, MPI_Comm made, const MPI_Request* request) {

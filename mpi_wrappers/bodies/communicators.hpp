@@ -25,6 +25,14 @@ Communicator& adopt_unseen(Call& call, State& state, MPI_Comm comm);
   return known != nullptr ? *known : adopt_unseen(call, state, comm);
 }
 
+void find_route(Call& call, State& state, MPI_Comm comm);
+
+[[gnu::always_inline]] inline const Route& route(Call& call, State& state, MPI_Comm comm) {
+  if (state.last_route.handle != as_word(comm)) [[unlikely]]
+    find_route(call, state, comm);
+  return state.last_route;
+}
+
 void duplicate(Call& call, MPI_Comm parent, MPI_Comm made, const MPI_Request* request);
 
 /// `made` comes from a call that is collective over `parent`, and may be null here.
@@ -45,6 +53,7 @@ int free_communicator(Call& call, Run run, const MPI_Comm* comm) {
     const StateAccess state;
     const Communicator* known = state->communicators.find(handle);
     if (known != nullptr && known->index == index) state->communicators.erase(handle);
+    state->last_route = {};
   });
 }
 

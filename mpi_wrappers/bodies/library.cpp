@@ -39,6 +39,19 @@ bool bind_library() {
 
 }  // namespace
 
+bool is_predefined([[maybe_unused]] MPI_Datatype type) {
+#if defined(OPEN_MPI)
+  int count = 0;
+  int combiner = MPI_UNDEFINED;
+  pmpi.Type_get_envelope(type, &count, &count, &count, &combiner);
+  return combiner == MPI_COMBINER_NAMED;
+#elif defined(MPICH_VERSION) && !defined(MPI_ABI_VERSION)
+  return is_built_in(type);  // asking for the envelope of a large-count type is an error
+#else
+  return false;
+#endif
+}
+
 int class_of_error(int result) {
   int kind = MPI_SUCCESS;
   pmpi.Error_class(result, &kind);

@@ -23,7 +23,7 @@ namespace tcmpi::mpi {
   X(Error_class) X(Finalized) X(Get_elements_x) X(Graph_neighbors_count) X(Group_free)    \
   X(Group_rank) X(Group_size) X(Group_translate_ranks) X(Initialized) X(Query_thread)     \
   X(Recv) X(Request_get_status) X(Send) X(Test_cancelled) X(Topo_test) X(Type_size_x)     \
-  X(Win_get_group)
+  X(Type_get_envelope) X(Win_get_group)
 // clang-format on
 
 struct Library {
@@ -54,13 +54,18 @@ Word as_word(Handle handle) {
   }
 }
 
+/// For MPICH, whose handles say so in their top two bits.
+template <class Handle>
+bool is_built_in(Handle handle) {
+  return as_word(handle) >> 30 == 1;
+}
+
 /// Operations that finish as they are posted all get the same few handles.
 inline bool finished_at_once(const MPI_Request* request) {
 #if defined(OPEN_MPI)
   return request == nullptr || *request == pmpi.finished_request;
 #elif defined(MPICH_VERSION) && !defined(MPI_ABI_VERSION)
-  constexpr Word built_in = 1;
-  return request == nullptr || as_word(*request) >> 30 == built_in;
+  return request == nullptr || is_built_in(*request);
 #else
   return request == nullptr;
 #endif
@@ -93,6 +98,8 @@ std::int64_t bytes_received(const Status& status) {
     return bytes;
   }
 }
+
+bool is_predefined(MPI_Datatype type);
 
 int class_of_error(int result);
 

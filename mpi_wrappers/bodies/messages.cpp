@@ -7,7 +7,8 @@ namespace {
 Pending describe(Call& call, State& state, Direction direction, const Envelope& envelope) {
   const Communicator& comm = communicator(call, state, envelope.comm);
   Pending pending;
-  pending.post = describe(comm, direction, envelope.peer, envelope.tag, envelope.bytes());
+  pending.post = describe(route(call, state, envelope.comm), direction, envelope.peer, envelope.tag,
+                          envelope.bytes());
   if (envelope.peer == MPI_ANY_SOURCE) pending.members = comm.members;
   return pending;
 }
@@ -54,8 +55,8 @@ void record_probed(Call& call, MPI_Comm comm, const MPI_Status& status, MPI_Mess
   if (status.MPI_SOURCE == MPI_PROC_NULL) return;
   if (!call.recorded()) return record_received(call, comm, status);
   const StateAccess state;
-  record::MpiPost row = describe(communicator(call, *state, comm), Direction::receive,
-                                 status.MPI_SOURCE, status.MPI_TAG, bytes_received(status));
+  record::MpiPost row = describe(route(call, *state, comm), Direction::receive, status.MPI_SOURCE,
+                                 status.MPI_TAG, bytes_received(status));
   record_post(call, *state, row);
   state->probed_messages.add(as_word(message)).post = row;
 }

@@ -16,12 +16,11 @@ struct Envelope {
   [[nodiscard]] std::int64_t bytes() const { return Amount{count, type}.bytes(); }
 };
 
-[[gnu::always_inline]] inline record::MpiPost describe(const Communicator& comm,
-                                                       Direction direction, int peer, int tag,
-                                                       std::int64_t bytes) {
+[[gnu::always_inline]] inline record::MpiPost describe(const Route& comm, Direction direction,
+                                                       int peer, int tag, std::int64_t bytes) {
   return {.bytes = bytes,
           .communicator = comm.index,
-          .peer = comm.members->world_rank(peer),
+          .peer = comm.world_rank(peer),
           .tag = tag == MPI_ANY_TAG ? record::any_tag : tag,
           .direction = direction};
 }
@@ -30,17 +29,18 @@ struct Envelope {
 [[gnu::always_inline]] inline void post(Call& call, Direction direction, const Envelope& envelope,
                                         const MPI_Request* request) {
   if (envelope.peer == MPI_PROC_NULL) return;
-  const std::int64_t bytes = envelope.bytes();
   const StateAccess state;
-  const Communicator& comm = communicator(call, *state, envelope.comm);
-  record::MpiPost row = describe(comm, direction, envelope.peer, envelope.tag, bytes);
+  record::MpiPost row =
+      describe(route(call, *state, envelope.comm), direction, envelope.peer, envelope.tag,
+               state->type_sizes.bytes_of({envelope.count, envelope.type}));
   row.completed = direction == Direction::send && finished_at_once(request);
   record_post(call, *state, row);
   if (row.completed != 0) return;
   Pending& pending = state->requests.add(as_word(*request));
   row.store_fields(reinterpret_cast<std::byte*>(&pending.post));
   pending.unrecorded = !call.recorded();
-  if (envelope.peer == MPI_ANY_SOURCE) pending.members = comm.members;
+  if (envelope.peer == MPI_ANY_SOURCE)
+    pending.members = communicator(call, *state, envelope.comm).members;
 }
 
 [[gnu::always_inline]] inline void send(Call& call, const Envelope& envelope,
@@ -64,8 +64,8 @@ void prepare_partitioned(Call& call, Direction direction, int partitions, Envelo
                                                    const MPI_Status& status) {
   if (status.MPI_SOURCE == MPI_PROC_NULL) return;
   const StateAccess state;
-  record::MpiPost row = describe(communicator(call, *state, comm), Direction::receive,
-                                 status.MPI_SOURCE, status.MPI_TAG, bytes_received(status));
+  record::MpiPost row = describe(route(call, *state, comm), Direction::receive, status.MPI_SOURCE,
+                                 status.MPI_TAG, bytes_received(status));
   row.completed = 1;
   record_post(call, *state, row);
 }
@@ -75,7 +75,8 @@ template <class Run>
   StatusLoan loan(status);  // NOLINT(misc-const-correctness): MPI writes into it
   const int result = call.returned(run());
   if (consumed_message(result)) {
-    collector::guarded(call.recorder(), [&] { record_received(call, comm, *status); });
+    collector::guarded(call.recorder(),
+                       [&]() TCMPI_INLINE { record_received(call, comm, *status); });
   }
   return result;
 }

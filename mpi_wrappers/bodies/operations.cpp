@@ -14,14 +14,14 @@ Outcome outcome_of(const Pending& pending, const MPI_Status* status) {
 void read_status(const Pending& pending, const MPI_Status& status, record::MpiPost& post) {
   // The two sides of a partitioned message must agree on its size, and its status may be empty.
   if (post.direction != Direction::receive || post.lane != 0) return;
-  post.bytes = bytes_received(status);
-  if (pending.activity == Activity::file_access) return;
 #ifndef OPEN_MPI
-  if (pending.activity == Activity::exchange && post.bytes == 0) {
+  if (pending.activity == Activity::exchange) {
     post.bytes = record::unknown_bytes;
     return;
   }
 #endif
+  post.bytes = bytes_received(status);
+  if (pending.activity == Activity::file_access) return;
   if (post.tag == record::any_tag) post.tag = status.MPI_TAG;
   if (pending.members) post.peer = pending.members->world_rank(status.MPI_SOURCE);
 }

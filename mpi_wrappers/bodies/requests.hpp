@@ -34,7 +34,7 @@ class RequestBatch {
 
   /// `status` is null for a request that is freed before its end.
   [[gnu::always_inline]] void ended(int index, const MPI_Status* status) noexcept {
-    collector::guarded(call_.recorder(), [&] {
+    collector::guarded(call_.recorder(), [&]() TCMPI_INLINE {
       const StateAccess state;
       Pending* known = state->requests.find(handles_[index]);
       if (unusual_ && was_reused(index, known)) [[unlikely]] {

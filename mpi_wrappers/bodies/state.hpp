@@ -9,6 +9,7 @@
 
 #include "bodies/handle_map.hpp"
 #include "bodies/library.hpp"
+#include "bodies/type_sizes.hpp"
 #include "records/mpi.hpp"
 
 namespace tcmpi::mpi {
@@ -64,7 +65,7 @@ struct Communicator {
 
 enum class Activity : std::uint8_t {
   message,
-  exchange,  ///< the receive of MPI_Isendrecv, whose status MPICH leaves empty
+  exchange,  ///< the receive of MPI_Isendrecv, whose status MPICH does not fill in
   collective,
   file_access,
 };
@@ -93,7 +94,23 @@ struct File {
   Pending split_access;
 };
 
+/// What a message needs of its communicator, without a pointer to follow.
+struct Route {
+  [[nodiscard]] Rank world_rank(int peer) const {
+    if (static_cast<unsigned>(peer) >= peer_count)
+      return peer == MPI_ANY_SOURCE ? any_rank : no_rank;
+    return peers != nullptr ? peers[peer] : peer;
+  }
+
+  Word handle = 0;
+  const Rank* peers = nullptr;
+  unsigned peer_count = 0;
+  std::uint32_t index = 0;
+};
+
 struct State {
+  Route last_route;  ///< dropped whenever a communicator comes or goes
+  TypeSizes type_sizes;
   HandleMap<Communicator> communicators;
   HandleMap<Pending> requests;
   record::OperationId last_operation = 0;

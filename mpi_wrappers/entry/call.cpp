@@ -1,6 +1,10 @@
 #include "entry/call.hpp"
 
+#include <link.h>
+
 #include <algorithm>
+
+#include "entry/symbols.hpp"
 
 namespace tcmpi::mpi {
 namespace {
@@ -12,23 +16,53 @@ constexpr Nanos shortest_work = 100;
 
 }  // namespace
 
+bool Call::pause_has_ended() noexcept {
+  if ((open_->flags & skipped) == 0 && recorder_.gate().has_opened_since(gate_)) {
+    record_even_in_pause();
+    return true;
+  }
+  open_->flags |= skipped;  // the answer must not change between one record and the next
+  return false;
+}
+
 void Call::finish_unusual() noexcept {
-  if (recorded() && fold_ != Fold::no) {
-    if (depth_ == 0) add_to_fold();  // a poll inside another call is part of that call
+  const std::uint8_t depth = (open_->flags & nested) != 0 ? recorder_.nested_calls-- : 0;
+  const auto fold = static_cast<Fold>(open_->flags & fold_bits);
+  if (recorded() && fold != Fold::no) {
+    if (depth == 0) add_to_fold(fold);  // a poll inside another call is part of that call
     return;
   }
   if (recorder_.slot().folds[0].calls != 0) recorder_.close_folds();
-  if (recorded()) append_row();
+  if (!recorded()) return;
+  append_row(depth,
+             (open_->flags & failed) != 0 ? record::CallEnd::failed : record::CallEnd::returned);
 }
 
-void Call::add_to_fold() noexcept {
+bool is_inside_mpi_io(const ThreadRecorder& recorder, void* site) noexcept {
+  static constinit NextSymbol in_library("PMPI_Init");
+  static std::atomic<const link_map*> known{nullptr};
+  if (known == nullptr) known = object_at(in_library.next());
+  const link_map* library = known;
+  // A library's code lies between its start and its dynamic section.
+  if (library == nullptr || reinterpret_cast<Word>(site) < library->l_addr ||
+      site > library->l_ld) {
+    return false;
+  }
+  // In other calls it is a callback of the program's, which ended in a jump to MPI.
+  const Function* outer = Function::named(recorder.slot().open_call.function);
+  const std::string_view name = outer != nullptr ? outer->name() : "";
+  return name.starts_with("MPI_File_") || name.starts_with("MPI_Wait") ||
+         name.starts_with("MPI_Test") || name.starts_with("MPI_Request_get_status");
+}
+
+void Call::add_to_fold(Fold kind) noexcept {
   static const Ticks longest = collector::ticks_in(longest_pause);
   static const Ticks shortest = collector::ticks_in(shortest_work);
   auto& folds = recorder_.slot().folds;
-  const bool continues = folds[0].calls != 0 && origin_.start - recorder_.last_fold_end <= longest;
+  const bool continues = folds[0].calls != 0 && open_->start - recorder_.last_fold_end <= longest;
 
   auto* fold = std::find_if(folds.begin(), folds.end(), [&](const record::MpiPoll& open) {
-    return open.calls == 0 || (open.function == origin_.function && open.site == origin_.site);
+    return open.calls == 0 || (open.function == open_->function && open.site == open_->site);
   });
   if (!continues || fold == folds.end()) {
     recorder_.close_folds();
@@ -36,16 +70,16 @@ void Call::add_to_fold() noexcept {
   }
 
   const Ticks end = recorder_.now();
-  const Ticks duration = end - origin_.start;
+  const Ticks duration = end - open_->start;
   if (fold->calls == 0) {
-    *fold = {.start = origin_.start,
+    *fold = {.start = open_->start,
              .shortest = duration,
-             .site = origin_.site,
-             .function = origin_.function,
+             .site = open_->site,
+             .function = open_->function,
              .thread = recorder_.thread()};
-  } else if (fold_ == Fold::empty_poll) {
+  } else if (kind == Fold::empty_poll) {
     // A loop with a time-out reads the clock between its polls, and is no busier for that.
-    const Ticks since_poll = origin_.start - recorder_.last_poll_end;
+    const Ticks since_poll = open_->start - recorder_.last_poll_end;
     const bool read_clock = recorder_.last_poll_end != recorder_.last_fold_end;
     if (since_poll < (read_clock ? shortest + shortest : shortest)) fold->between += since_poll;
   }
@@ -55,7 +89,7 @@ void Call::add_to_fold() noexcept {
   fold->longest = std::max(fold->longest, duration);
   ++fold->calls;
   recorder_.last_fold_end = end;
-  if (fold_ == Fold::empty_poll) recorder_.last_poll_end = end;
+  if (kind == Fold::empty_poll) recorder_.last_poll_end = end;
 }
 
 }  // namespace tcmpi::mpi

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <new>
+
 #include "entry/function.hpp"
+
+// For a lambda on the way of every call.
+#define TCMPI_INLINE __attribute__((always_inline))
 
 namespace tcmpi::mpi {
 
-enum class Fold : std::uint8_t { no, empty_poll, clock_reading };
+enum class Fold : std::uint8_t { no = 0, empty_poll = 1, clock_reading = 2 };
 
 /// Where and when the program made a call.
 struct Origin {
@@ -37,11 +42,18 @@ struct FortranCall {
 class Call {
  public:
   [[gnu::always_inline]] Call(ThreadRecorder& recorder, const Origin& origin) noexcept
-      : recorder_(recorder),
-        origin_(origin),
-        depth_(recorder.mpi_depth++),
-        fate_(origin.gate.open() ? Fate::recorded : Fate::undecided) {
-    if (depth_ == 0) row().store_fields(reinterpret_cast<std::byte*>(&recorder.slot().open_call));
+      : recorder_(recorder), open_(&recorder.slot().open_call) {
+    ring::OpenCall begun{.start = origin.start, .site = origin.site, .function = origin.function};
+    if (open_->function != 0) [[unlikely]] {
+      open_ = new (&nested_call_) ring::OpenCall;
+      begun.flags |= nested;
+      ++recorder.nested_calls;
+    }
+    if (!origin.gate.open()) [[unlikely]] {
+      new (&gate_) ring::Gate::State(origin.gate);
+      begun.flags |= in_pause;
+    }
+    begun.store_fields(reinterpret_cast<std::byte*>(open_));
     recorder.note_site(origin.site);
   }
 
@@ -54,49 +66,40 @@ class Call {
   Call& operator=(const Call&) = delete;
 
   [[gnu::always_inline]] ~Call() {
-    recorder_.mpi_depth = depth_;
-    if (fold_ == Fold::no && fate_ == Fate::recorded && recorder_.slot().folds[0].calls == 0)
-        [[likely]] {
-      append_row();
+    if (open_->flags == 0 && recorder_.slot().folds[0].calls == 0) [[likely]] {
+      append_row(0, record::CallEnd::returned);
     } else {
       finish_unusual();
     }
-    if (depth_ == 0) recorder_.slot().open_call.function = 0;
+    open_->function = 0;
   }
 
   [[nodiscard]] ThreadRecorder& recorder() const { return recorder_; }
-  [[nodiscard]] StringId function() const { return origin_.function; }
+  [[nodiscard]] StringId function() const { return open_->function; }
 
   /// For once MPI has returned. A call in which a pause ends is recorded, since the time that it
   /// waits after that would otherwise pass for work.
-  bool recorded() {
-    if (fate_ == Fate::undecided) [[unlikely]] {
-      fate_ = recorder_.gate().has_opened_since(origin_.gate) ? Fate::recorded : Fate::skipped;
-    }
-    return fate_ == Fate::recorded;
-  }
+  bool recorded() { return (open_->flags & in_pause) == 0 || pause_has_ended(); }
 
-  void record_even_in_pause() { fate_ = Fate::recorded; }
+  void record_even_in_pause() { open_->flags &= ~in_pause; }
 
   record::CallId id() {
-    if (id_ == record::unrecorded_call && recorded()) {
-      id_ = recorder_.next_id();
-      if (depth_ == 0) recorder_.slot().open_call.id = id_;
-    }
-    return id_;
+    if (open_->id == record::unrecorded_call && recorded()) open_->id = recorder_.next_id();
+    return open_->id;
   }
 
-  void fold_as(Fold fold) { fold_ = fold; }
+  void fold_as(Fold fold) { open_->flags |= static_cast<std::uint32_t>(fold); }
 
   /// For a test: it is an empty poll unless it failed or a record names it. A test of a null
   /// request succeeds at once, and loops over partly finished requests make millions of those.
   void fold_if_uneventful() {
-    if (id_ == 0 && ending_ == record::CallEnd::returned) fold_ = Fold::empty_poll;
+    if (open_->id == 0 && (open_->flags & failed) == 0) fold_as(Fold::empty_poll);
   }
 
   /// Notes whether `result` is an error, and hands it on. Every MPI has 0 for success.
   int returned(int result) {
-    if (result != 0) ending_ = record::CallEnd::failed;
+    if (result != 0) [[unlikely]]
+      open_->flags |= failed;
     return result;
   }
 
@@ -108,7 +111,13 @@ class Call {
   }
 
  private:
-  enum class Fate : std::uint8_t { recorded, skipped, undecided };
+  // All that is unusual shares one word with Fold. A load that spans several recent stores waits
+  // for every store before them, and MPI's own into another core's memory takes a long time.
+  static constexpr std::uint32_t fold_bits = 3;
+  static constexpr std::uint32_t failed = 4;
+  static constexpr std::uint32_t in_pause = 8;
+  static constexpr std::uint32_t skipped = 16;
+  static constexpr std::uint32_t nested = 32;
 
   [[gnu::always_inline]] static Origin origin_of(ThreadRecorder& recorder, Function& function,
                                                  void* site, void*& next) {
@@ -119,33 +128,38 @@ class Call {
     return outer->origin;
   }
 
-  [[nodiscard, gnu::always_inline]] record::MpiCall row(Ticks duration = {}) const {
-    return {.start = origin_.start,
-            .duration = duration,
-            .id = id_,
-            .site = origin_.site,
-            .function = origin_.function,
-            .thread = recorder_.thread(),
-            .depth = depth_,
-            .ending = ending_};
+  [[gnu::always_inline]] void append_row(std::uint8_t depth, record::CallEnd ending) {
+    recorder_.append(record::MpiCall{.start = open_->start,
+                                     .duration = recorder_.now() - open_->start,
+                                     .id = open_->id != 0 ? open_->id : recorder_.next_id(),
+                                     .site = open_->site,
+                                     .function = open_->function,
+                                     .thread = recorder_.thread(),
+                                     .depth = depth,
+                                     .ending = ending});
   }
 
-  [[gnu::always_inline]] void append_row() {
-    if (id_ == 0) id_ = recorder_.next_id();
-    recorder_.append(row(recorder_.now() - origin_.start));
-  }
-
+  [[gnu::cold]] bool pause_has_ended() noexcept;
   void finish_unusual() noexcept;
-  void add_to_fold() noexcept;
+  void add_to_fold(Fold kind) noexcept;
 
   ThreadRecorder& recorder_;
-  Origin origin_;
-  record::CallId id_ = record::unrecorded_call;
-  std::uint8_t depth_;
-  Fate fate_;
-  Fold fold_ = Fold::no;
-  record::CallEnd ending_ = record::CallEnd::returned;
+  ring::OpenCall* open_;  ///< in the thread's slot, where the parent finds it after a crash
+  // In unions, so that the usual call stores nothing in them.
+  union {
+    ring::OpenCall nested_call_;
+  };
+  union {
+    ring::Gate::State gate_;  ///< at the start, where it was closed
+  };
 };
+
+[[gnu::cold]] bool is_inside_mpi_io(const ThreadRecorder& recorder, void* site) noexcept;
+
+/// MPICH's MPI-IO sends messages through the public functions. They are not the program's.
+[[gnu::always_inline]] inline bool is_librarys_own(const ThreadRecorder& recorder, void* site) {
+  return recorder.slot().open_call.function != 0 && is_inside_mpi_io(recorder, site);
+}
 
 inline void fold_unless(Call& call, int found_something) {
   if (found_something == 0) call.fold_as(Fold::empty_poll);

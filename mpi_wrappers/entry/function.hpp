@@ -50,6 +50,9 @@ class Function : public NextSymbol {
   constexpr Function(std::string_view name, Role role, std::uint32_t family)
       : NextSymbol(name), family_(family), role_(role) {}
 
+  /// The one whose name has this id, or null.
+  static const Function* named(StringId id) noexcept;
+
   [[nodiscard]] Role role() const { return role_; }
   [[nodiscard]] std::uint32_t family() const { return family_; }
 

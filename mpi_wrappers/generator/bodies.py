@@ -33,13 +33,15 @@ def wrapper(prototype: Prototype, meaning: Meaning, table: Table) -> str:
     lines = [
         f"static constinit Function function = {table.function(prototype.name)};",
         "void* next = function.next();",
-        f"const auto run = [&] {{ return reinterpret_cast<{next_type}>(next)({', '.join(names)}); }};",
+        f"using Next = {next_type};",
+        f"const auto run = [&] {{ return reinterpret_cast<Next>(next)({', '.join(names)}); }};",
         "prepare_start();" if meaning.verb == "starts" else "",
         "ThreadRecorder* recorder = collector::recorder();",
-        "if (recorder == nullptr) [[unlikely]] return run();",
-        "Call call(*recorder, function, __builtin_return_address(0), next);",
+        "void* site = __builtin_return_address(0);",
+        "if (recorder == nullptr || is_librarys_own(*recorder, site)) [[unlikely]] return run();",
+        "Call call(*recorder, function, site, next);",
         define_request if re.search(r"\brequest\b", meaning.arguments) else "",
-        f"return call.then(run(), [&] {{ {body('call')}; }});"
+        f"return call.then(run(), [&]() TCMPI_INLINE {{ {body('call')}; }});"
         if meaning.verb == "then"
         else f"return {body('call', 'run')};",
     ]

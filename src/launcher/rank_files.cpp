@@ -45,7 +45,8 @@ void write_rank_files(const std::filesystem::path& run,
   WorldSizes world_sizes;
   for (const RecordedProcess* process : by_claim) {
     if (claim(process) > 0 || process == by_claim.front()) {
-      const store::JournalReader journal(process->journal());
+      const store::JournalReader journal(process->journal(),
+                                         store::JournalReader::Writer::finished);
       const fs::path path = reserve_name(run, process->info(), world_sizes);
       try {
         store::write_rank_file(path, process->info(), journal);

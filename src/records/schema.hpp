@@ -109,10 +109,36 @@ constexpr Column describe_column(const char* name, ColumnStyle style, std::size_
   }
 }
 
-template <class Value>
-void store_unaligned(std::byte* place, Value value) {
-  std::memcpy(place, &value, sizeof value);
-}
+/// A row put together in registers, so that it takes few stores and no trip through the stack.
+/// While MPI's store into another core's memory is under way, later ones queue up behind it, and a
+/// load that spans several of them waits for it.
+template <std::size_t size>
+class PackedRow {
+ public:
+  template <std::size_t offset, class Field>
+  [[gnu::always_inline]] void set(Field field) {
+    constexpr std::uint64_t mask = ~std::uint64_t{0} >> (64 - 8 * sizeof field);
+    std::uint64_t bits = static_cast<std::uint64_t>(field) & mask;
+    // GCC would load a whole word where it has just stored a narrow field, and that load waits too.
+    if (sizeof field < 8 && !__builtin_constant_p(bits)) asm("" : "+r"(bits));
+    words_[offset / 8] |= bits << 8 * (offset % 8);
+  }
+
+  template <std::size_t done = 0>
+  [[gnu::always_inline]] void store(std::byte* place) const {
+    using Pair [[gnu::vector_size(16)]] = std::uint64_t;
+    if constexpr (done + sizeof(Pair) <= size) {
+      const Pair pair{words_[done / 8], words_[done / 8 + 1]};
+      std::memcpy(place + done, &pair, sizeof pair);
+      store<done + sizeof(Pair)>(place);
+    } else if constexpr (done < size) {
+      std::memcpy(place + done, &words_[done / 8], size - done);
+    }
+  }
+
+ private:
+  std::array<std::uint64_t, (size + 7) / 8> words_{};
+};
 
 /// One vector for each of the row types.
 template <class... Rows>
@@ -175,11 +201,9 @@ class Tables {
 #define TCMPI_COLUMN(Type, name, style) \
   ::tcmpi::describe_column<Type>(#name, style, offsetof(Self, name)),
 
-#define TCMPI_STORE(Type, name, style) \
-  ::tcmpi::store_unaligned(place + offsetof(Self, name), this->name);
+#define TCMPI_PACK(Type, name, style) packed.template set<offsetof(Self, name)>(this->name);
 
 /// Inside `struct Row`: declares a field and a column for each `(Type, name, style)`.
-/// store_fields() copies a row field by field, which lets a new one go straight from registers.
 #define TCMPI_TABLE(Row, table_name, ...)                                       \
   TCMPI_EACH(TCMPI_FIELD, __VA_ARGS__)                                          \
   static const ::tcmpi::Schema& schema() {                                      \
@@ -191,7 +215,9 @@ class Tables {
   }                                                                             \
   [[gnu::always_inline]] void store_fields(std::byte* place) const {            \
     using Self = Row;                                                           \
-    TCMPI_EACH(TCMPI_STORE, __VA_ARGS__)                                        \
+    ::tcmpi::PackedRow<sizeof(Self)> packed;                                    \
+    TCMPI_EACH(TCMPI_PACK, __VA_ARGS__)                                         \
+    packed.store(place);                                                        \
   }                                                                             \
   bool operator==(const Row&) const = default
 // NOLINTEND(bugprone-macro-parentheses)

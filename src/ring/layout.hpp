@@ -39,10 +39,21 @@ struct alignas(64) BlockHeader {
   std::uint64_t sequence;  ///< the order of claiming
 };
 
+/// An MPI call in progress.
+struct OpenCall {
+  TCMPI_TABLE(OpenCall, "open_call",
+              (Ticks, start, as::tick_time),
+              (std::uint64_t, site, as::number),
+              (record::CallId, id, as::serial),
+              (StringId, function, as::string),  // 0 where there is no call
+              (std::uint32_t, flags, as::number));  // the wrappers' own
+};
+
 /// What a thread has begun and not yet recorded. The parent takes it when the process has ended.
 struct alignas(64) ThreadSlot {
+  OpenCall open_call;  ///< the outermost
   std::atomic<std::uint32_t> taken;
-  record::MpiCall open_call;                            ///< none while `function` is 0
+  ThreadId thread;
   std::array<record::MpiPoll, folds_per_thread> folds;  ///< unused while `calls` is 0
 };
 

@@ -106,10 +106,14 @@ record::Batch Reader::unfinished(Ticks end) const {
     for (const record::MpiPoll& fold : slot.folds) {
       if (fold.calls > 0) batch.add(fold);
     }
-    if (record::MpiCall call = slot.open_call; call.function != 0) {
-      call.duration = std::max(end - call.start, Ticks{0});
-      call.ending = record::CallEnd::never_returned;
-      batch.add(call);
+    if (const OpenCall call = slot.open_call; call.function != 0) {
+      batch.add(record::MpiCall{.start = call.start,
+                                .duration = std::max(end - call.start, Ticks{0}),
+                                .id = call.id,
+                                .site = call.site,
+                                .function = call.function,
+                                .thread = slot.thread,
+                                .ending = record::CallEnd::never_returned});
     }
   }
   return batch;

@@ -23,11 +23,11 @@ void Writer::append_text(StringId id, std::string_view text) noexcept {
   const TextHeader header{id, static_cast<std::uint32_t>(text.size())};
   const std::size_t size = 1 + sizeof header + text.size();
   if (!has_room(size)) return;
-  std::byte* place = block_ + used_;
+  std::byte* place = block_ + used();
   *place = std::byte{text_tag};
   std::memcpy(place + 1, &header, sizeof header);
   std::memcpy(place + 1 + sizeof header, text.data(), text.size());
-  commit(size);
+  header_->committed.fetch_add(size, std::memory_order_release);
 }
 
 bool Writer::move_to_free_block(std::size_t size) noexcept {
@@ -48,7 +48,7 @@ bool Writer::move_to_free_block(std::size_t size) noexcept {
   gap_.thread = thread_;
   gap_.cause = dropping ? record::GapCause::ring_full : record::GapCause::stall;
   put(std::exchange(gap_, {}));
-  return used_ + size <= block_size;
+  return used() + size <= block_size;
 }
 
 bool Writer::claim_block() noexcept {
@@ -67,7 +67,6 @@ bool Writer::claim_block() noexcept {
     header.state.store(BlockState::filling, std::memory_order_release);
     header_ = &header;
     block_ = ring.blocks[index].data();
-    used_ = 0;
     return true;
   }
   return false;
@@ -84,12 +83,11 @@ bool Writer::wait_for_block() noexcept {
 }
 
 void Writer::seal() noexcept {
-  if (header_ == nullptr) return;
+  if (header_ == &no_block_) return;
   const Unnoticed unnoticed;
   const std::uint32_t sealed = producer_.ring->sealed_blocks.fetch_add(1) + 1;
   header_->state.store(BlockState::sealed, std::memory_order_release);
-  header_ = nullptr;
-  used_ = block_size;
+  header_ = &no_block_;
   if (sealed == wake_at_sealed_blocks) producer_.wake_reader();
 }
 

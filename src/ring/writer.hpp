@@ -31,31 +31,35 @@ class Writer {
 
   template <class Record>
   [[gnu::always_inline]] void append(const Record& record) noexcept {
-    if (has_room(1 + sizeof record)) [[likely]] {
+    if (has_room(1 + sizeof record)) [[likely]]
       put(record);
-    }
   }
 
   /// Defines a string. Text beyond longest_text is cut.
   void append_text(StringId id, std::string_view text) noexcept;
 
  private:
+  static constexpr std::size_t prefetch_distance = 512;
+
+  [[nodiscard]] std::size_t used() const {
+    return header_->committed.load(std::memory_order_relaxed);
+  }
+
   bool has_room(std::size_t size) noexcept {
-    return used_ + size <= block_size || move_to_free_block(size);
+    if (used() + size <= block_size) [[likely]]
+      return true;
+    return move_to_free_block(size);
   }
 
   template <class Record>
   [[gnu::always_inline]] void put(const Record& record) noexcept {
-    std::byte* place = block_ + used_;
+    const std::size_t start = used();
+    std::byte* place = block_ + start;
     *place = static_cast<std::byte>(record::All::index_of<Record>());
     record.store_fields(place + 1);
-    commit(1 + sizeof record);
-  }
-
-  void commit(std::size_t size) noexcept {
-    const std::uint32_t used = used_ + size;
-    used_ = used;
-    header_->committed.store(used, std::memory_order_release);
+    header_->committed.store(start + 1 + sizeof record, std::memory_order_release);
+    // Stores leave the core in order, so one that misses the cache holds up MPI's next message.
+    __builtin_prefetch(place + prefetch_distance, 1);
   }
 
   bool move_to_free_block(std::size_t size) noexcept;
@@ -65,10 +69,10 @@ class Writer {
 
   const Producer& producer_;
   ThreadId thread_;
-  BlockHeader* header_ = nullptr;
+  BlockHeader* header_ = &no_block_;
   std::byte* block_ = nullptr;
-  std::uint32_t used_ = block_size;
   record::Gap gap_;  ///< the loss in progress, while `lost` is not 0
+  BlockHeader no_block_{.state = BlockState::free, .committed = block_size, .sequence = 0};
 };
 
 }  // namespace tcmpi::ring

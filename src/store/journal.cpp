@@ -106,6 +106,13 @@ bool read_at(const UniqueFd& file, off_t offset, std::size_t size, std::string& 
   return pread(file.get(), bytes.data(), size, offset) == static_cast<ssize_t>(size);
 }
 
+bool read_whole_block(const UniqueFd& file, off_t offset, std::size_t payload, std::string& block) {
+  BlockHeader header{};
+  if (!read_at(file, offset, sizeof header + payload, block)) return false;
+  std::memcpy(&header, block.data(), sizeof header);
+  return checksum_of(block) == header.checksum;
+}
+
 }  // namespace
 
 JournalWriter::JournalWriter(std::filesystem::path path)
@@ -179,7 +186,7 @@ void JournalWriter::write_out() {
   buffer_.clear();
 }
 
-JournalReader::JournalReader(const std::filesystem::path& path)
+JournalReader::JournalReader(const std::filesystem::path& path, Writer writer)
     : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)), name_(path), strings_(1) {
   if (!file_) throw os_error("cannot read " + name_);
   std::string block;
@@ -191,13 +198,12 @@ JournalReader::JournalReader(const std::filesystem::path& path)
   if (version_ == 0) throw Error(name_ + " is not a journal that this tcmpi reads");
   BlockHeader header{};
   for (auto offset = static_cast<off_t>(signature_size);
-       read_at(file_, offset, sizeof header, block); offset += static_cast<off_t>(block.size())) {
+       read_at(file_, offset, sizeof header, block);
+       offset += static_cast<off_t>(sizeof header + header.size)) {
     std::memcpy(&header, block.data(), sizeof header);
-    if (header.size > largest_block || header.rows > most_rows_in_block ||
-        !read_at(file_, offset, sizeof header + header.size, block) ||
-        checksum_of(block) != header.checksum) {
-      break;
-    }
+    if (header.size > largest_block || header.rows > most_rows_in_block) break;
+    const bool checked_later = writer == Writer::finished && header.kind < record::All::count;
+    if (!checked_later && !read_whole_block(file_, offset, header.size, block)) break;
     Decoder payload(std::string_view(block).substr(sizeof header), name_);
     if (header.kind == info_kind) {
       RankInfo::for_each_field(
@@ -210,8 +216,7 @@ JournalReader::JournalReader(const std::filesystem::path& path)
         payload.get(strings_[id]);
       }
     } else if (header.kind < record::All::count && header.rows > 0) {
-      places_[header.kind].push_back(
-          {offset + static_cast<off_t>(sizeof header), header.size, header.rows});
+      places_[header.kind].push_back({offset, header.size, header.rows});
       row_counts_[header.kind] += header.rows;
     }
   }
@@ -222,15 +227,18 @@ void JournalReader::read_planes(std::size_t kind,
                                 const std::function<void(const PlaneRows&)>& take) const {
   const Schema& schema = record::All::schemas()[kind];
   PlaneCoder converter(schema);
-  std::string bytes;
+  std::string block;
+  std::string converted;
   for (const Place& place : places_[kind]) {
-    if (!read_at(file_, place.offset, place.size, bytes)) throw Error("cannot read " + name_);
+    if (!read_whole_block(file_, place.offset, place.size, block))
+      throw Error(name_ + " is damaged");
+    std::string_view payload = std::string_view(block).substr(sizeof(BlockHeader));
     if (version_ == 1) {
-      const auto rows = rows_of_format_1(schema, place.rows, Decoder(bytes, name_));
-      bytes.clear();
-      converter.encode(rows, bytes);
+      converted.clear();
+      converter.encode(rows_of_format_1(schema, place.rows, Decoder(payload, name_)), converted);
+      payload = converted;
     }
-    const auto planes = find_planes(schema, place.rows, bytes);
+    const auto planes = find_planes(schema, place.rows, payload);
     if (!planes) throw Error(name_ + " is damaged");
     take(*planes);
   }

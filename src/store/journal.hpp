@@ -44,8 +44,11 @@ class JournalWriter {
 /// Reads a journal up to its first block that is not whole.
 class JournalReader {
  public:
-  /// Throws where the file is not a journal of this version or an earlier one.
-  explicit JournalReader(const std::filesystem::path& path);
+  enum class Writer : bool { may_have_died, finished };
+
+  /// Throws where the file is not a journal of this version or an earlier one. The rows of a writer
+  /// that has finished are not read twice just to find where they stop being whole.
+  explicit JournalReader(const std::filesystem::path& path, Writer writer = Writer::may_have_died);
 
   [[nodiscard]] const RankInfo& info() const { return info_; }
   [[nodiscard]] const Strings& strings() const { return strings_; }

@@ -42,9 +42,12 @@ void PlaneCoder::encode_column(std::size_t index, std::span<const std::byte> row
   const Column& column = schema_->columns[index];
   const std::size_t row_size = schema_->row_size;
   const std::size_t count = alike && !column.style.delta ? 1 : rows.size() / row_size;
-  static thread_local std::vector<Bits> storage;
-  storage.resize(std::max(storage.size(), count));
-  Bits* __restrict values = storage.data();
+  // In halves, since bytes are picked much faster from narrow values, and the upper seldom vary.
+  using Half = std::conditional_t<sizeof(Bits) == 8, std::uint32_t, Bits>;
+  static thread_local std::vector<Half> storage;
+  storage.resize(std::max(storage.size(), 2 * count));
+  Half* __restrict lower = storage.data();
+  Half* __restrict upper = lower + count;
 
   const std::byte* field = &rows[column.offset];
   const Bits kept_of_previous = column.style.delta ? ~Bits{} : Bits{};
@@ -53,8 +56,10 @@ void PlaneCoder::encode_column(std::size_t index, std::span<const std::byte> row
   Bits differing = 0;
   for (std::size_t row = 0; row < count; ++row, field += row_size) {
     const auto value = load<Bits>(field);
-    values[row] = value - (previous & kept_of_previous);
-    differing |= values[row] ^ first;
+    const Bits stored = value - (previous & kept_of_previous);
+    lower[row] = static_cast<Half>(stored);
+    if constexpr (sizeof(Half) < sizeof(Bits)) upper[row] = stored >> 8 * sizeof(Half);
+    differing |= stored ^ first;
     previous = value;
   }
   previous_[index] = previous;
@@ -66,7 +71,9 @@ void PlaneCoder::encode_column(std::size_t index, std::span<const std::byte> row
   out += static_cast<char>(varying);
   out.append(reinterpret_cast<const char*>(&first), sizeof first);
   for (; varying != 0; varying &= varying - 1) {
-    const int shift = 8 * std::countr_zero(varying);
+    const unsigned plane = std::countr_zero(varying);
+    const Half* __restrict values = plane < sizeof(Half) ? lower : upper;
+    const unsigned shift = 8 * (plane % sizeof(Half));
     out.resize(out.size() + count);
     char* __restrict bytes = &out[out.size() - count];
     for (std::size_t row = 0; row < count; ++row) {

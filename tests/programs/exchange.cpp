@@ -4,31 +4,11 @@
 #include <thread>
 #include <vector>
 
-#include "scenarios.hpp"
+#include "plain_messages.hpp"
 
 // The checker cannot follow requests through arrays, tests and frees, which are the point here.
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 namespace {
-
-std::array<char, 1 << 17> out;
-std::array<char, 1 << 17> in;
-const auto world = MPI_COMM_WORLD;
-
-void send(int bytes, int peer, int tag, MPI_Comm comm = world) {
-  MPI_Send(out.data(), bytes, MPI_BYTE, peer, tag, comm);
-}
-
-void receive(int peer, int tag, MPI_Comm comm = world) {
-  MPI_Recv(in.data(), in.size(), MPI_BYTE, peer, tag, comm, MPI_STATUS_IGNORE);
-}
-
-MPI_Request post_receive(int peer, int tag, MPI_Comm comm = world) {
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Irecv(in.data(), in.size(), MPI_BYTE, peer, tag, comm, &request);
-  return request;
-}
-
-void wait(MPI_Request request) { MPI_Wait(&request, MPI_STATUS_IGNORE); }
 
 /// Completes two requests and a null one in the `form`-th way.
 void complete(int form, std::array<MPI_Request, 3>& all) {
@@ -235,19 +215,27 @@ void polls() {
   wait(request);
 }
 
+int class_of(int error) {
+  MPI_Error_class(error, &error);
+  return error;
+}
+
 void errors() {
   MPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN);
-  require(MPI_Send(out.data(), 1, MPI_BYTE, 77, 0, world) == MPI_ERR_RANK);
-  require(MPI_Send(out.data(), 1, MPI_DATATYPE_NULL, 0, 0, world) == MPI_ERR_TYPE);
-  require(MPI_Waitall(1, nullptr, MPI_STATUSES_IGNORE) == MPI_ERR_REQUEST);
+  MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+  require(class_of(MPI_Send(out.data(), 1, MPI_BYTE, 77, 0, world)) == MPI_ERR_RANK);
+  require(class_of(MPI_Send(out.data(), 1, MPI_DATATYPE_NULL, 0, 0, world)) == MPI_ERR_TYPE);
+  require(class_of(MPI_Waitall(1, nullptr, MPI_STATUSES_IGNORE)) ==
+          class_of(PMPI_Waitall(1, nullptr, MPI_STATUSES_IGNORE)));
   if (rank == 0) {
     for (const int bytes : {50, 60, 7}) send(bytes, 1, 0);
     return;
   }
-  require(MPI_Recv(in.data(), 5, MPI_BYTE, 0, 0, world, MPI_STATUS_IGNORE) == MPI_ERR_TRUNCATE);
+  require(class_of(MPI_Recv(in.data(), 5, MPI_BYTE, 0, 0, world, MPI_STATUS_IGNORE)) ==
+          MPI_ERR_TRUNCATE);
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Irecv(in.data(), 5, MPI_BYTE, 0, 0, world, &request);
-  require(MPI_Wait(&request, MPI_STATUS_IGNORE) == MPI_ERR_TRUNCATE);
+  require(class_of(MPI_Wait(&request, MPI_STATUS_IGNORE)) == MPI_ERR_TRUNCATE);
   receive(0, 0);
 }
 

@@ -50,6 +50,14 @@ void fork_and_move() {
   barriers(5);
 }
 
+/// The program that takes its place must not lose or garble what came before.
+void replace_self() {
+  barriers(10);
+  MPI_Finalize();
+  closefrom(3);
+  execlp("echo", "echo", "replaced", nullptr);
+}
+
 /// Many times what the ring holds.
 void flood() {
   for (int call = 0; call < 3'000'000; ++call) {
@@ -91,6 +99,7 @@ int main(int argc, char** argv) {
                        {"abort", abort_job},
                        {"fail_after_finalize", fail_after_finalize},
                        {"hang", hang},
+                       {"replace_self", replace_self},
                        {"fork_and_move", fork_and_move},
                        {"flood", flood},
                        {"long_flood",

@@ -1,6 +1,12 @@
 // Loaded late and privately, as Python loads an extension that uses MPI.
 #include <mpi.h>
 
+extern "C" int own_rank() {
+  int rank = -1;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
 extern "C" int sum_of_ranks() {
   int rank = 0;
   MPI_Init(nullptr, nullptr);

@@ -8,6 +8,7 @@
 
 inline int rank = 0;
 inline int size = 0;
+inline char** arguments = nullptr;  ///< the program's name, the scenario's, and any more
 
 /// Fails the job where MPI gave the program a wrong answer.
 inline void require(bool condition, int line = __builtin_LINE()) {
@@ -20,7 +21,9 @@ inline void require(bool condition, int line = __builtin_LINE()) {
 inline int run_scenario(int argc, char** argv, const std::map<std::string, void (*)()>& scenarios) {
   const auto scenario = scenarios.find(argc > 1 ? argv[1] : "");
   if (scenario == scenarios.end()) return 2;
-  const int wanted = scenario->first == "threads" ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+  const int wanted =
+      scenario->first.starts_with("threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+  arguments = argv;
   int provided = 0;
   MPI_Init_thread(&argc, &argv, wanted, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -44,6 +44,21 @@ def end(row):
     return row["start"] + row["duration"]
 
 
+def function(file, row, column):
+    return file["mpi_call"][row[column]]["function"]
+
+
+def parts_by_function(file, unit):
+    """Each collective's root, and what each rank sent and received, in units of bytes."""
+    found = {}
+    for part in sorted(file["collective_part"], key=lambda part: part["rank"]):
+        collective = file["collective"][part["collective"]]
+        entry = found.setdefault(collective["function"][4:], (collective["root"], [], []))
+        entry[1].append(part["bytes_sent"] / unit)
+        entry[2].append(part["bytes_received"] / unit)
+    return found
+
+
 def rewrite(file, table, column, values):
     dataset = file[table][column]
     dataset[...] = np.diff(values, prepend=0) if "delta" in dataset.attrs else values

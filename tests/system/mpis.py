@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, TCMPI, run
+from files import timeline
+from harness import BUILD, ROOT, TCMPI, report, run, warnings
 
 PROGRAMS = ROOT / "tests" / "programs"
 
@@ -111,6 +112,16 @@ def added_mpis():
     # All ranks are on one host, and looking for networks takes Open MPI 5 a second each time.
     env |= {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "^tcp,uct,ofi", "OMPI_MCA_osc": "^ucx"}
     return [describe(mpicc, env) for mpicc in sorted(BUILD.glob("mpi/*/bin/mpicc"))]
+
+
+def record_whole(mpi, directory, source, scenario, ranks=2, more=(), **options):
+    """The report and the timeline of a run in which everything must have matched."""
+    mpi.record(directory, ranks, mpi.build(source), scenario, *more, **options)
+    result = report(directory)
+    assert result["run"]["complete"], warnings(result)
+    assert result["messages"]["unmatched"] == result["messages"]["backwards"] == 0
+    assert all(row["unmatched"] == 0 for row in result["collectives"])
+    return result, timeline(directory)
 
 
 ALL = system_mpis() + added_mpis()

@@ -1,14 +1,13 @@
 """The same checks on runs that were recorded on a GPU, and on live ones where there is a GPU."""
 
-import os
 import shutil
 import signal
 import sys
 from collections import Counter
-from pathlib import Path
 
 import pytest
 from files import end, timeline
+from gpu import keep_recording, live_only
 from harness import (
     FIXTURES,
     SOLVER,
@@ -24,9 +23,6 @@ from harness import (
     warnings,
 )
 
-HAS_GPU = shutil.which("nvidia-smi") and run("nvidia-smi", "-L", status=None).stdout.count("UUID")
-live_only = pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
-
 ITERATIONS = 20
 SOLVER_RUNS = {"even": [], "uneven": ["--weight", 3, "--slow-rank", 5], "overlap": ["--overlap"]}
 MEMSET = 6
@@ -39,13 +35,7 @@ def record_live(name, directory):
     else:
         options = ["--size", 32768, "--iterations", ITERATIONS, "--counts", *SOLVER_RUNS[name]]
         result = record(directory, 8, SOLVER, *options)
-    (directory / "stdout.txt").write_text(result.stdout)
-    if keep := os.environ.get("TCMPI_KEEP_RECORDINGS"):
-        shutil.copytree(
-            directory,
-            Path(keep) / f"gpu-{name}",
-            ignore=shutil.ignore_patterns("timeline.h5", ".*"),
-        )
+    keep_recording(directory, name, result.stdout)
 
 
 class Run:

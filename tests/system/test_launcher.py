@@ -1,5 +1,6 @@
 """tcmpi stands in for the program, and never changes what the job does."""
 
+import contextlib
 import os
 import resource
 import shutil
@@ -116,6 +117,23 @@ def test_a_job_with_some_ranks_under_tcmpi_ends_and_is_marked(tmp_path):
     all_but_first = '[ "$OMPI_COMM_WORLD_RANK" = 0 ] && shift 3; exec "$@"'
     run(*mpirun(3), "sh", "-c", all_but_first, "sh", TCMPI, "-o", tmp_path, *SMALL)
     assert "rank 0 has no usable file" in warnings(report(tmp_path))
+
+
+def test_a_program_may_close_all_descriptors_and_exec(tmp_path):
+    assert record(tmp_path, 0, program("lifecycle"), "replace_self").stdout == "replaced\n"
+    result = report(tmp_path)
+    assert (calls(result)["MPI_Barrier"], result["run"]["complete"]) == (10, True)
+
+
+def test_a_kill_that_follows_the_warning_at_once_loses_nothing_from_before_it(tmp_path):
+    process = start(TCMPI, "-o", tmp_path, program("lifecycle"), "hang", start_new_session=True)
+    process.stdout.readline()
+    os.killpg(process.pid, signal.SIGTERM)
+    time.sleep(0.02)
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    finish(process, None)
+    assert calls(report(tmp_path))["MPI_Barrier"] == 10
 
 
 def test_each_job_gets_its_own_default_directory(tmp_path):

@@ -1,31 +1,22 @@
 """The wrappers, on programs whose communication is known."""
 
 import re
+import shutil
 import sys
 from collections import Counter
+from functools import partial
 
 import pytest
-from files import end, timeline
+from files import end, function, parts_by_function
 from harness import BUILD, calls, program, record, report, run, traffic, warnings
+from mpis import ALL, each_mpi, record_whole
 
 LIBRARIES = BUILD / "lib" / "tcmpi"
 
 
-@pytest.fixture
-def exchange(tmp_path):
-    def recorded(scenario, ranks=2):
-        record(tmp_path, ranks, program("exchange"), scenario)
-        result = report(tmp_path)
-        assert result["run"]["complete"], warnings(result)
-        assert result["messages"]["unmatched"] == result["messages"]["backwards"] == 0
-        assert all(row["unmatched"] == 0 for row in result["collectives"])
-        return result, timeline(tmp_path)
-
-    return recorded
-
-
-def function(file, row, column):
-    return file["mpi_call"][row[column]]["function"]
+@pytest.fixture(params=ALL, ids=lambda mpi: mpi.name)
+def exchange(request, tmp_path):
+    return partial(record_whole, request.param, tmp_path, "exchange.cpp")
 
 
 def symbols(library, *options):
@@ -33,20 +24,24 @@ def symbols(library, *options):
     return {line.split()[-1].split("@")[0] for line in lines}
 
 
-def test_every_function_that_open_mpi_has_is_wrapped():
-    libmpi = re.search(r"libmpi\.so\S* => (\S+)", run("ldd", program("exchange")).stdout)[1]
+@each_mpi
+def test_every_function_that_the_library_has_is_wrapped(mpi):
+    if mpi.standard > (4, 0):
+        pytest.skip("what MPI 4.1 added is wrapped only where tcmpi is built with its header")
+    libmpi = re.search(
+        r"libmpi(?:ch)?\.so\S* => (\S+)", run("ldd", mpi.build("exchange.cpp")).stdout
+    )[1]
     defined = symbols(libmpi, "--defined-only")
     functions = {name for name in defined if re.match("MPI_(T_|[A-Z])[a-z]", name)}
     assert len(functions) > 400
     assert functions <= symbols(LIBRARIES / "libtcmpi_mpi.so", "--defined-only")
 
 
-@pytest.mark.parametrize("name", ["mpi", "cupti", "nvtx", "core"])
-def test_a_collector_brings_nothing_else_into_the_program(name):
-    library = LIBRARIES / f"libtcmpi_{name}.so"
+@pytest.mark.parametrize("library", sorted(LIBRARIES.glob("*.so")), ids=lambda path: path.name)
+def test_a_collector_brings_nothing_else_into_the_program(library):
     assert not re.search(r"libmpi|hdf5|libcu|libstdc\+\+", run("ldd", library).stdout)
     for symbol in symbols(library, "--defined-only"):
-        assert re.match("MPI_|mpi_|InitializeInjection|_ZN5tcmpi|TCMPI$", symbol)
+        assert re.match("MPI_|mpi_|InitializeInjection|tcmpi_find_bodies|_ZN5tcmpi|TCMPI$", symbol)
     assert run("/bin/true", env={"LD_PRELOAD": str(library), "LD_BIND_NOW": "1"}).stderr == ""
 
 
@@ -124,13 +119,7 @@ def test_peers_and_roots_are_world_ranks_on_any_communicator(exchange):
 
 def test_collectives_know_each_ranks_bytes_and_ignore_what_mpi_ignores(exchange):
     _, file = exchange("collectives", 3)
-    found = {}
-    for part in sorted(file["collective_part"], key=lambda part: part["rank"]):
-        collective = file["collective"][part["collective"]]
-        entry = found.setdefault(collective["function"][4:], (collective["root"], [], []))
-        entry[1].append(part["bytes_sent"] / 4)
-        entry[2].append(part["bytes_received"] / 4)
-    assert found == {
+    assert parts_by_function(file, unit=4) == {
         "Bcast": (1, [0, 2, 0], [2, 0, 2]),
         "Reduce": (1, [3, 3, 3], [0, 3, 0]),
         "Allreduce": (-1, [4, 4, 4], [4, 4, 4]),
@@ -179,17 +168,6 @@ def test_threads_that_share_request_handles(exchange):
         assert posted["thread"] == done["thread"]
 
 
-def test_call_sites_lie_in_the_programs_own_code(exchange):
-    _, file = exchange("posting_order")
-    call = file["mpi_call"][file["message"][0]["send_call"]]
-    (path,) = [
-        module["path"]
-        for module in file["module"]
-        if module["rank"] == 0 and 0 <= call["site"] - module["address"] < module["size"]
-    ]
-    assert path == str(program("exchange"))
-
-
 def test_an_mpi_that_is_loaded_late_is_not_mistaken_for_present_and_is_found(tmp_path):
     script = """
 import ctypes, sys
@@ -208,11 +186,27 @@ def test_another_pmpi_tool_still_sees_its_calls(tmp_path):
 
 
 def test_a_foreign_mpi_runs_unharmed_and_is_reported_as_unmeasured(tmp_path):
-    assert "not Open MPI" in record(tmp_path, 0, program("uses_foreign_mpi")).stderr
+    stderr = record(tmp_path, 0, program("uses_foreign_mpi")).stderr
+    assert stderr.count("-DTCMPI_MPI_COMPILERS=") == 1
     result = report(tmp_path)
     assert result["mpi_calls"] is None
     assert result["ranks"][0]["useful_ns"] is None
     assert not result["run"]["complete"]
+
+
+@each_mpi
+def test_a_real_mpi_without_wrappers_runs_unharmed_and_one_message_says_how_to_add_it(
+    mpi, tmp_path
+):
+    shutil.copytree(
+        BUILD / "lib", tmp_path / "lib", ignore=shutil.ignore_patterns(f"*{mpi.family}*")
+    )
+    (tmp_path / "bin").mkdir()
+    tcmpi = shutil.copy(BUILD / "bin" / "tcmpi", tmp_path / "bin")
+    result = mpi.run(2, tcmpi, "-o", tmp_path / "run", mpi.build("exchange.cpp"), "send_modes")
+    (advice,) = [line for line in result.stderr.splitlines() if "TCMPI_MPI_COMPILERS" in line]
+    assert re.search(r"\(libmpi\w*\.so\.\d+\)", advice)
+    assert report(tmp_path / "run")["traffic"] is None
 
 
 def test_a_wrapper_inside_the_program_is_named_and_no_useful_time_is_claimed(tmp_path):

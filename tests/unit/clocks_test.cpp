@@ -227,6 +227,22 @@ TEST(Clocks, SteadyDriftIsReported) {
               1e9 * (elapsed(1) / elapsed(0) - 1), 50);
 }
 
+TEST(Clocks, AWallClockThatIsSteppedMidRunChangesNoTime) {
+  const auto calls_with_step = [](Nanos step) {
+    SyntheticRun run(2);
+    run[1].recording.info.clock_id = "another";
+    run[1].wall_clock_error = 120 * second;
+    for (Nanos time = ms; time < second; time += 100 * ms) {
+      for (const Rank rank : {0, 1}) run[rank].collective("MPI_Barrier", time, time + us);
+    }
+    assembly::Run recorded = run.finish(second);
+    auto& anchors = recorded.recordings[1].rows<record::Anchor>();
+    for (auto& anchor : std::span(anchors).subspan(anchors.size() / 2)) anchor.realtime += step;
+    return assembly::assemble(recorded).rows<timeline::MpiCall>();
+  };
+  EXPECT_TRUE(calls_with_step(-5 * second) == calls_with_step(0));
+}
+
 TEST(Clocks, OneWayTrafficGivesNoBoundButNoBackwardsMessage) {
   Cluster cluster(2, Wander::none, 2);
   cluster.run[0].wall_clock_error = 30 * ms;

@@ -81,6 +81,16 @@ TEST(Messages, ThatArriveBeforeTheyLeaveAreCountedNotHidden) {
   EXPECT_EQ(integer(run.report(100), "messages", 0, "backwards"), 1);
 }
 
+TEST(Messages, OfThreadsThatRaceArePairedBySizeAndTime) {
+  SyntheticRun run(2);
+  run[0].send(1, 15, 16, 4);
+  run[0].send(1, 10, 40, 8);  // it returned later, and so was recorded later
+  run[0].recording.rows<record::MpiCall>().back().thread = 7;
+  run[1].receive(0, 1, 12, 8);
+  run[1].receive(0, 13, 20, 4);
+  EXPECT_EQ(states(run.timeline(100)), (States{matched, matched}));
+}
+
 TEST(Collectives, AreMatchedPartialOrMismatched) {
   SyntheticRun run(2);
   run[0].collective("MPI_Barrier", 10, 20);

@@ -65,6 +65,20 @@ TEST(RankFiles, KeepEveryValueOnTheWayThroughTheJournal) {
   expect_same(store::read_rank_file(directory.path / "rank.h5"), recording);
 }
 
+TEST(RankFiles, KeepColumnsThatRestAndThenChange) {
+  const TemporaryDirectory directory;
+  Recording recording = random_recording(70'000);
+  recording.for_each_table([](auto& rows) {
+    for (std::size_t row = 0; row < rows.size(); ++row) rows[row] = rows[row - row % 20'011];
+  });
+  store::JournalWriter journal(directory.path / "journal");
+  write_journal(journal, recording, 3001);
+  const store::JournalReader reader(journal.path());
+  store::write_rank_file(directory.path / "rank.h5", recording.info, reader);
+  expect_same(store::read_rank_file(directory.path / "rank.h5"), recording);
+  expect_same(store::read_journal(reader), recording);
+}
+
 TEST(Journals, CutAnywhereGiveAPrefixOrAnError) {
   const TemporaryDirectory directory;
   const Recording recording = random_recording(6);

@@ -42,6 +42,14 @@ void SyntheticRank::wait(OperationId operation, Rank peer, Nanos start, Nanos en
   add(MpiCompletion{operation, call("MPI_Wait", start, end), bytes, peer, tag, Outcome::done});
 }
 
+void SyntheticRank::skip(record::Direction direction, Rank peer, std::uint64_t count) {
+  add(record::MpiSkipped{.operation = ++last_id_,
+                         .count = count,
+                         .communicator = world,
+                         .peer = peer,
+                         .direction = direction});
+}
+
 void SyntheticRank::collective(const std::string& name, Nanos start, Nanos end) {
   const CallId id = call(name, start, end);
   add(MpiCollective{id, id, collectives_++, 8, 8, world, no_rank, Pattern::barrier, 1});

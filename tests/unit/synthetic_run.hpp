@@ -36,6 +36,7 @@ class SyntheticRank {
   record::OperationId post_receive(Rank peer, int tag, Nanos time);
   void wait(record::OperationId operation, Rank peer, Nanos start, Nanos end,
             std::int64_t bytes = 8, int tag = 0);
+  void skip(record::Direction direction, Rank peer, std::uint64_t count);
   void collective(const std::string& name, Nanos start, Nanos end);
 
   void use_gpu(const std::string& uuid);

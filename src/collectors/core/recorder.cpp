@@ -57,6 +57,7 @@ ThreadRecorder::ThreadRecorder(const ring::Producer& producer, std::uint64_t ord
       writer_(producer, thread_),
       slot_(take_slot(*producer.ring)) {
   if (slot_ == nullptr) slot_ = &unshared_slot_;
+  slot_->thread = thread_;
 }
 
 ThreadRecorder::~ThreadRecorder() {

@@ -56,8 +56,8 @@ class ThreadRecorder {
   }
 
   mpi::FortranCall* fortran_call = nullptr;  ///< the innermost that this thread is inside
-  std::uint8_t mpi_depth = 0;                ///< MPI calls that this thread is inside
-  Ticks last_fold_end{};                     ///< of the last empty poll or clock reading
+  std::uint8_t nested_calls = 0;  ///< MPI calls that this thread is inside, beyond the outermost
+  Ticks last_fold_end{};          ///< of the last empty poll or clock reading
   Ticks last_poll_end{};
 
  private:

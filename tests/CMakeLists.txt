@@ -12,6 +12,7 @@ add_executable(unit_tests
   unit/text_test.cpp ${PROJECT_SOURCE_DIR}/mpi_wrappers/bodies/roll_call.cpp
   ${PROJECT_SOURCE_DIR}/src/collectors/cupti/pause_filter.cpp)
 target_compile_definitions(unit_tests PRIVATE TCMPI_CXX_COMPILER="${CMAKE_CXX_COMPILER}"
+                           TCMPI_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
                            TCMPI_TEST_PROGRAMS="${CMAKE_CURRENT_SOURCE_DIR}/programs")
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/mpi_wrappers)
 target_link_libraries(unit_tests PRIVATE tcmpi_analyses tcmpi_assembly tcmpi_reports tcmpi_ring

@@ -69,8 +69,11 @@ Efficiencies measure_efficiencies(const Scope& scope, const std::vector<HostTime
   shares.reserve(lanes.size());
   for (const Lane& lane : lanes) shares.push_back({&lane});
   for (const auto& device : by_device(lanes)) devices.push_back(device.second);
+  const bool shared = devices.size() < shares.size();
+  // Summaries do not say when each rank had a GPU that they share.
+  if (shared && scope.has_summaries()) devices.clear();
   return {make_tree(std::move(useful), std::nullopt, elapsed), gpu_tree(shares, elapsed),
-          gpu_tree(devices, elapsed)};
+          gpu_tree(devices, elapsed), shared};
 }
 
 void add_efficiency(const Analysis& analysis, tables::Report& report) {
@@ -84,7 +87,7 @@ void add_efficiency(const Analysis& analysis, tables::Report& report) {
   analysis.scope.explain_gpu_table(gpu, "compute kernels");
 
   Table device =
-      tree_table("efficiency.device", trees.share_gpus() ? "GPU efficiency, by whole device" : "",
+      tree_table("efficiency.device", trees.share_gpus ? "GPU efficiency, by whole device" : "",
                  trees.device, true);
   device.columns.back().title.clear();
   analysis.scope.explain_gpu_table(device, "compute kernels");

@@ -26,10 +26,8 @@ struct Efficiencies {
   std::optional<Efficiency> host;
   std::optional<Efficiency> gpu;     ///< each rank's share of a GPU is a unit
   std::optional<Efficiency> device;  ///< each GPU is a unit, whichever ranks use it
+  bool share_gpus = false;
 
-  [[nodiscard]] bool share_gpus() const {
-    return gpu && device && gpu->loads.size() > device->loads.size();
-  }
   [[nodiscard]] const std::optional<Efficiency>& leading() const { return gpu ? gpu : host; }
 };
 

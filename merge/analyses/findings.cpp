@@ -64,7 +64,7 @@ std::vector<Finding> find_all(const Analysis& analysis) {
   std::vector<Finding> findings;
   for (const auto& finding :
        {find_straggler(trees.gpu, several_gpus_each ? "kernels on one GPU" : "kernels",
-                       trees.share_gpus() ? ", given a GPU for each rank" : "", elapsed),
+                       trees.share_gpus ? ", given a GPU for each rank" : "", elapsed),
         find_straggler(trees.host, "host work", "", elapsed)}) {
     if (finding) findings.push_back(*finding);
   }

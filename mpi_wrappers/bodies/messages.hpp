@@ -33,6 +33,9 @@ struct Envelope {
   record::MpiPost row =
       describe(route(call, *state, envelope.comm), direction, envelope.peer, envelope.tag,
                state->type_sizes.bytes_of({envelope.count, envelope.type}));
+  // MPICH reports success for a call whose error it has handed to the program's handler.
+  if (row.peer == no_rank) [[unlikely]]
+    return;
   row.completed = direction == Direction::send && finished_at_once(request);
   record_post(call, *state, row);
   if (row.completed != 0) return;

@@ -97,9 +97,10 @@ def system_mpis():
     def found(*names):
         return [Path(path) for path in map(shutil.which, names) if path]
 
-    return [
-        describe(mpicc, {}) for mpicc in found("mpicc.openmpi", "mpicc.mpich") or found("mpicc")
-    ]
+    # Ubuntu turns off the component that makes windows where ranks cannot read each other's memory.
+    env = {"OMPI_MCA_osc": "^ucx"}
+    compilers = found("mpicc.openmpi", "mpicc.mpich") or found("mpicc")
+    return [describe(mpicc, env) for mpicc in compilers]
 
 
 def added_mpis():

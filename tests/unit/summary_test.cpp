@@ -5,6 +5,9 @@
 #include <bitset>
 #include <random>
 
+#include "analyses/analyse.hpp"
+#include "files/run_loader.hpp"
+
 namespace tcmpi::summary {
 namespace {
 
@@ -84,6 +87,61 @@ TEST(Summary, JoinsAnOperationWhoseEndIsDrainedBeforeItsStart) {
   ASSERT_EQ(totals.rows<record::TransferTotal>().size(), 1);
   EXPECT_EQ(totals.rows<record::TransferTotal>()[0].bytes_received, 6);
   EXPECT_EQ(totals.rows<record::TransferTotal>()[0].time, Ticks{40});
+}
+
+Recording summarised(const Recording& events) {
+  record::Batch batch;
+  for (StringId id = 1; id < events.strings.size(); ++id) {
+    batch.strings.emplace_back(id, events.strings[id]);
+  }
+  events.for_each_table([&](const auto& rows) {
+    for (const auto& row : rows) batch.add(row);
+  });
+  const auto& anchors = events.rows<record::Anchor>();
+  Summary summary(events.info.pid, anchors.front().ticks);
+  summary.add(batch);
+  const record::Batch totals = summary.snapshot(anchors.back().ticks, true);
+
+  Recording recording;
+  recording.info = events.info;
+  recording.info.summary = 1;
+  for (const auto& string : totals.strings) recording.strings.push_back(string.second);
+  recording.for_each_table([&]<class Row>(std::vector<Row>& rows) {
+    rows.assign(totals.rows<Row>().begin(), totals.rows<Row>().end());
+  });
+  return recording;
+}
+
+TEST(Summary, OfARunOnAGpuHasTheTablesOfItsEvents) {
+  for (const char* name : {"gpu-workload", "gpu-overlap"}) {
+    assembly::Run run = files::load_run(std::filesystem::path(TCMPI_FIXTURES) / "format-1" / name);
+    const tables::Report expected = analyses::analyse(assembly::assemble(run));
+    for (Recording& recording : run.recordings) recording = summarised(recording);
+    const tables::Report found = analyses::analyse(assembly::assemble(run));
+    for (const char* table :
+         {"kernels", "copies", "cuda_calls", "mpi_calls", "ranges", "traffic"}) {
+      const auto rows_of = [&](const tables::Report& report) {
+        const tables::Table& all = report.table(table);
+        std::map<std::string, std::int64_t> rows;
+        for (std::size_t row = 0; row < all.rows.size(); ++row) {
+          if (all.name == "traffic") {
+            rows[std::to_string(row)] = all.get<std::int64_t>(row, "bytes");
+          } else {
+            rows[all.get<std::string>(row, "name")] = all.get<std::int64_t>(row, "calls");
+          }
+        }
+        return rows;
+      };
+      EXPECT_EQ(rows_of(found), rows_of(expected)) << name << " " << table;
+    }
+    for (std::size_t rank = 0; rank < run.recordings.size(); ++rank) {
+      for (const char* key : {"kernel_ns", "cuda_blocked_ns"}) {
+        EXPECT_NEAR(found.table("ranks").get<std::int64_t>(rank, key),
+                    expected.table("ranks").get<std::int64_t>(rank, key), 2000)
+            << name << " " << key;
+      }
+    }
+  }
 }
 
 }  // namespace

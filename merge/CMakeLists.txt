@@ -15,7 +15,7 @@ tcmpi_library(tcmpi_matching
 tcmpi_library(tcmpi_assembly
   SOURCES assembly/align.cpp assembly/assemble.cpp assembly/call_sites.cpp assembly/import_cuda.cpp
           assembly/import_host.cpp assembly/import_totals.cpp assembly/order.cpp
-          assembly/warnings.cpp
+          assembly/volume_warnings.cpp assembly/warnings.cpp
           files/merge_run.cpp files/run_loader.cpp files/timeline_file.cpp
   USES tcmpi_clocks tcmpi_matching tcmpi_store tcmpi_symbols fmt::fmt)
 

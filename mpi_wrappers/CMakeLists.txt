@@ -24,7 +24,7 @@ set_source_files_properties(${entries} PROPERTIES
                             COMPILE_OPTIONS "-O2;-foptimize-sibling-calls;-fno-stack-protector")
 
 tcmpi_collector(tcmpi_mpi
-  EXPORTS "MPI_*;mpi_*;_ZN5tcmpi3mpi*"
+  EXPORTS "MPI_*;MPIX_*;mpi_*;mpix_*;_ZN5tcmpi3mpi*"
   SOURCES ${entries} entry/call.cpp entry/choice.cpp entry/dynamic_section.cpp entry/entries.cpp
           entry/fortran.cpp entry/function.cpp entry/symbols.cpp
   USES tcmpi_core tcmpi_ring)
@@ -38,9 +38,10 @@ foreach(abi ${TCMPI_MPI_ABIS})
   tcmpi_collector(tcmpi_mpi_${abi}
     EXPORTS tcmpi_find_bodies
     SOURCES ${wrappers} bodies/clock_probes.cpp bodies/collectives.cpp bodies/communicators.cpp
-            bodies/files.cpp bodies/groups.cpp bodies/library.cpp bodies/lifecycle.cpp
-            bodies/messages.cpp bodies/neighbours.cpp bodies/one_sided.cpp bodies/operations.cpp
-            bodies/pauses.cpp bodies/requests.cpp bodies/roll_call.cpp
+            bodies/error_handlers.cpp bodies/files.cpp bodies/groups.cpp bodies/library.cpp
+            bodies/lifecycle.cpp bodies/messages.cpp bodies/neighbours.cpp bodies/one_sided.cpp
+            bodies/operations.cpp bodies/pauses.cpp bodies/requests.cpp bodies/roll_call.cpp
+            bodies/type_sizes.cpp
     USES tcmpi_mpi tcmpi_core tcmpi_records)
   target_include_directories(tcmpi_mpi_${abi} SYSTEM PRIVATE ${TCMPI_MPI_INCLUDES_${abi}})
   target_compile_definitions(tcmpi_mpi_${abi} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

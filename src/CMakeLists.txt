@@ -16,7 +16,7 @@ target_link_libraries(tcmpi_store PRIVATE HDF5::HDF5 ZLIB::ZLIB)
 
 tcmpi_library(tcmpi_summary
   SOURCES summary/cuda_calls.cpp summary/layered_time.cpp summary/names.cpp summary/ranges.cpp
-          summary/summary.cpp summary/transfers.cpp
+          summary/recorded_clock.cpp summary/summary.cpp summary/transfers.cpp
   USES tcmpi_records)
 
 tcmpi_library(tcmpi_launcher

@@ -39,7 +39,7 @@ void add_events(const Scope& scope, Kinds& kinds) {
     }
     totals.bytes_sent += part.bytes_sent;
     totals.bytes_received += part.bytes_received;
-    totals.time += scope.counted(part).length();
+    totals.time += scope.counted_time(part);
   }
 }
 

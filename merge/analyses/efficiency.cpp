@@ -1,6 +1,7 @@
 #include "analyses/efficiency.hpp"
 
 #include "analyses/analysis.hpp"
+#include "timeline/pauses.hpp"
 
 namespace tcmpi::analyses {
 namespace {
@@ -59,6 +60,7 @@ Table tree_table(const std::string& name, const std::string& title,
 
 Efficiencies measure_efficiencies(const Scope& scope, const std::vector<HostTime>& hosts,
                                   const std::vector<Lane>& lanes) {
+  if (!summaries_compare(scope.timeline())) return {};
   const Nanos elapsed = scope.elapsed();
   std::vector<Load> useful;
   for (Rank rank = 0; rank < std::ssize(hosts); ++rank) {
@@ -94,7 +96,7 @@ void add_efficiency(const Analysis& analysis, tables::Report& report) {
   for (Table* tree : {&gpu, &device}) analysis.scope.explain_need_of_gpu_events(*tree);
   Table host = tree_table("efficiency.host", "Host efficiency", trees.host, false);
   host.measured = trees.host.has_value();
-  if (!trees.host) host.why_empty = "no rank's useful time is known";
+  if (!trees.host) host.why_empty = "no useful times are known that can be compared";
   report.tables.insert(report.tables.end(), {leading, gpu, device, host});
 }
 

@@ -33,8 +33,9 @@ std::map<StringId, FileUse> add_up_accesses(const Scope& scope) {
   std::map<StringId, FileUse> files;
   for (const timeline::FileAccess& access : scope.rows<timeline::FileAccess>()) {
     if (!scope.has(access)) continue;
-    files[access.file].add(access.rank, access.access, 1, access.bytes,
-                           scope.counted(access).length());
+    const bool starts_here = scope.has_time({access.start, access.start});
+    files[access.file].add(access.rank, access.access, starts_here ? 1 : 0,
+                           starts_here ? access.bytes : 0, scope.counted_time(access));
   }
   for (const timeline::TransferTotal& sum : scope.rows<timeline::TransferTotal>()) {
     if (!scope.has_rank(sum.rank)) continue;

@@ -21,7 +21,7 @@ Table cuda_call_table(const Scope& scope) {
   std::unordered_map<StringId, Activity> functions;
   for (const timeline::CudaCall& call : scope.rows<timeline::CudaCall>()) {
     if (call.depth == 0 && scope.has(call)) {
-      functions[call.function].add(call.rank, scope.counted(call).length());
+      functions[call.function].add(call.rank, scope.counted_time(call));
     }
   }
   scope.for_each_total(ActivityKind::cuda_call,

@@ -40,7 +40,11 @@ std::vector<ActivityTotal> add_up_calls(const Scope& scope) {
   };
   for (const timeline::MpiCall& call : scope.rows<timeline::MpiCall>()) {
     if (call.depth != 0 || !scope.has(call)) continue;
-    const Nanos time = scope.counted(call).length();
+    Nanos time = scope.counted_time(call);
+    if (const Nanos whole = scope.counted(call).length(); time != whole) {
+      const std::string& name = scope.timeline().text(call.function);
+      if (record::starts_mpi(name) || record::ends_mpi(name)) time = whole;  // never paused
+    }
     add(call, 1, time, time, time);
   }
   for (const timeline::MpiPoll& fold : scope.rows<timeline::MpiPoll>()) {

@@ -88,7 +88,7 @@ void add_ranges(const Analysis& analysis, tables::Report& report) {
     bool saw_cuda = false;
     bool lost_cuda = ranges.summarised_time.has_value();
     for (const auto& [thread, time] : ranges.time) {
-      host += time.length();
+      host += time.length() - time.length_in_common(scope.paused_time(thread.first));
       const timeline::Process& process = scope.rows<timeline::Process>()[thread.first];
       (process.cuda_is_whole() ? saw_cuda : lost_cuda) |=
           process.cuda != record::SourceState::unused;

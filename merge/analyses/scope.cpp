@@ -60,6 +60,10 @@ Scope::Scope(const timeline::Timeline& timeline, const Selection& selection)
   for (const Process& process : rows<Process>()) has_summaries_ |= process.summarised != 0;
   choose_window(selection);
   take_out_pauses();
+  // Ranks reach a size limit at different moments, and would seem to differ in what they did.
+  for (const timeline::Pause& pause : rows<timeline::Pause>()) {
+    if (pause.hold == record::Hold::size) counted_.end = std::min(counted_.end, pause.start);
+  }
 }
 
 void Scope::take_out_pauses() {

@@ -70,6 +70,13 @@ class Scope {
     return interval_of(row).within(counted_);
   }
 
+  /// The length of that part of an event on the host, less any pause in it.
+  template <class Row>
+  [[nodiscard]] Nanos counted_time(const Row& row) const {
+    const Interval part = counted(row);
+    return part.length() - paused_[row.rank].length_within(part);
+  }
+
   /// With several ranks, one that shows no MPI most likely uses it where no wrapper sees.
   [[nodiscard]] bool knows_all_mpi_of(const timeline::Process& process) const {
     return process.mpi_is_whole() ||

@@ -34,9 +34,10 @@ void import_totals(Source& source, timeline::Timeline& timeline) {
                                          .rank = source.rank()});
   }
   for (const record::HostTotal& total : source.rows<record::HostTotal>()) {
-    timeline.add(timeline::HostTotal{source.total(total.recorded), source.total(total.stalled),
-                                     source.total(total.mpi), source.total(total.cuda_blocked),
-                                     source.rank()});
+    timeline.add(timeline::HostTotal{
+        source.total(total.recorded), source.total(total.stalled), source.total(total.mpi),
+        source.total(total.cuda_blocked), source.total(total.on_other_threads),
+        source.total(total.between_polls), total.hold_changes, total.holds, source.rank()});
   }
 }
 

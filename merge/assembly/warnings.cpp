@@ -5,8 +5,8 @@
 #include <set>
 
 #include "assembly/stages.hpp"
+#include "assembly/statements.hpp"
 #include "base/text.hpp"
-#include "timeline/pauses.hpp"
 
 namespace tcmpi::assembly {
 namespace {
@@ -17,27 +17,6 @@ using timeline::Process;
 using timeline::Timeline;
 
 constexpr int most_cpus = 1 << 16;
-
-/// Statements about ranks. Each is made once, for all the ranks that it holds for.
-class Statements {
- public:
-  void add(const std::string& text, Rank rank) {
-    if (!ranks_.contains(text)) order_.push_back(text);
-    ranks_[text].push_back(rank);
-  }
-
-  [[nodiscard]] bool empty() const { return order_.empty(); }
-
-  void warn(Timeline& timeline) const {
-    for (const std::string& text : order_) {
-      timeline.warn(fmt::format("{}: {}", name_ranks(ranks_.at(text)), text));
-    }
-  }
-
- private:
-  std::vector<std::string> order_;
-  std::map<std::string, std::vector<int>> ranks_;
-};
 
 std::vector<std::string> open_calls(const Timeline& timeline) {
   std::vector<std::string> names(timeline.rows<Process>().size());
@@ -93,35 +72,6 @@ void check_sources(const Process& process, const Timeline& timeline, Statements&
   }
 }
 
-void check_pauses(const Timeline& timeline, Statements& problems, Statements& remarks) {
-  const auto& processes = timeline.rows<Process>();
-  const std::vector<timeline::RankPauses> pauses = timeline::find_pauses(timeline);
-  std::vector<bool> full(processes.size());
-  std::vector<bool> awaits_range(processes.size());
-  for (const timeline::Pause& pause : timeline.rows<timeline::Pause>()) {
-    if (pause.hold == record::Hold::size) full[pause.rank] = true;
-    if (pause.hold == record::Hold::range) awaits_range[pause.rank] = true;
-  }
-  const bool alike = pause_alike(pauses);
-  for (const Process& process : processes) {
-    const Rank rank = process.rank;
-    const TimeSet paused = pauses[rank].by_program | pauses[rank].by_options;
-    if (full[rank]) problems.add("the recording stops at --max-size", rank);
-    if (paused.pieces() == 0) continue;
-    if ((TimeSet(work_of(process)) - paused).pieces() == 0) {
-      remarks.add(awaits_range[rank] && pauses[rank].regions == 0
-                      ? "no NVTX range had the name in --capture-range, so nothing is recorded"
-                      : "recording was paused throughout the program's work",
-                  rank);
-    } else if (!alike) {
-      remarks.add("pauses differ between ranks, so only the time in which all record is judged",
-                  rank);
-    } else if (!full[rank]) {
-      remarks.add("recording was paused, and the tables hold only the rest", rank);
-    }
-  }
-}
-
 /// Useful time is the main thread's time outside MPI, which some ways of waiting inflate.
 void check_hidden_waits(const Timeline& timeline, Statements& remarks) {
   constexpr Nanos notable_part = 10;
@@ -144,6 +94,10 @@ void check_hidden_waits(const Timeline& timeline, Statements& remarks) {
     between_polls[fold.rank] +=
         std::max(until, end_of(fold)) - std::max(until, fold.start) - fold.inside - fold.between;
     until = std::max(until, end_of(fold));
+  }
+  for (const timeline::HostTotal& total : timeline.rows<timeline::HostTotal>()) {
+    on_other_threads[total.rank] = total.on_other_threads;
+    between_polls[total.rank] = total.between_polls;
   }
   for (const Process& process : processes) {
     if (process.init_end == timeline::unknown_time) continue;
@@ -234,7 +188,7 @@ void add_warnings(const Run& run, Timeline& timeline) {
       remarks.add("no GPU is used, so the GPU efficiency is that of the other ranks", process.rank);
     }
   }
-  check_pauses(timeline, problems, remarks);
+  check_volume(timeline, problems, remarks);
   check_hidden_waits(timeline, remarks);
   timeline.info.complete =
       run.problems.empty() && problems.empty() && run.recordings.size() == processes.size() ? 1 : 0;

@@ -17,4 +17,8 @@ std::vector<RankPauses> find_pauses(const Timeline& timeline);
 /// parts of the program.
 bool pause_alike(const std::vector<RankPauses>& ranks);
 
+/// False where summaries cover different parts of the run, so that their totals say nothing of the
+/// balance: the ranks paused differently, or were killed and had last saved at different moments.
+bool summaries_compare(const Timeline& timeline);
+
 }  // namespace tcmpi::timeline

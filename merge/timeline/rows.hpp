@@ -350,6 +350,10 @@ struct HostTotal {
               (Nanos, stalled, as::nanos),
               (Nanos, mpi, as::nanos),
               (Nanos, cuda_blocked, as::nanos),
+              (Nanos, on_other_threads, as::nanos),
+              (Nanos, between_polls, as::nanos),
+              (std::uint64_t, hold_changes, as::number),
+              (std::uint8_t, holds, as::number),
               (Rank, rank, as::rank));
 };
 

@@ -96,7 +96,7 @@ class Collective {
   [[gnu::always_inline]] Pending& await() {
     Pending& pending = state_->requests.add(as_word(*request_.handle));
     pending.activity = Activity::collective;
-    pending.post.peer = no_rank;
+    pending.post = {.peer = no_rank};
     return pending;
   }
 

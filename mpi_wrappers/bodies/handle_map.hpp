@@ -27,7 +27,7 @@ class HandleMap {
       entry.handle = handle;
       ++size_;
     } else {
-      entry.value = {};
+      reset(entry.value);
     }
     return entry.value;
   }
@@ -37,7 +37,7 @@ class HandleMap {
     if (entries_[hole].handle == 0) return;
     if (entries_[wrap(hole + 1)].handle != 0) hole = close_hole(hole);
     entries_[hole].handle = 0;
-    entries_[hole].value = {};
+    reset(entries_[hole].value);
     --size_;
   }
 
@@ -53,6 +53,14 @@ class HandleMap {
     Handle handle = 0;
     Value value{};
   };
+
+  [[gnu::always_inline]] static void reset(Value& value) {
+    if constexpr (requires { value.reset(); }) {
+      value.reset();
+    } else {
+      value = {};
+    }
+  }
 
   [[nodiscard]] std::size_t wrap(std::size_t position) const { return position & mask_; }
 

@@ -18,12 +18,14 @@ bool bind_constants() {
 #ifdef OPEN_MPI
   return bind(pmpi.world, "ompi_mpi_comm_world") && bind(pmpi.self, "ompi_mpi_comm_self") &&
          bind(pmpi.no_communicator, "ompi_mpi_comm_null") && bind(pmpi.byte, "ompi_mpi_byte") &&
-         bind(pmpi.no_op, "ompi_mpi_op_no_op") && bind(pmpi.finished_request, "ompi_request_empty");
+         bind(pmpi.no_type, "ompi_mpi_datatype_null") && bind(pmpi.no_op, "ompi_mpi_op_no_op") &&
+         bind(pmpi.finished_request, "ompi_request_empty");
 #else
   pmpi.world = MPI_COMM_WORLD;
   pmpi.self = MPI_COMM_SELF;
   pmpi.no_communicator = MPI_COMM_NULL;
   pmpi.byte = MPI_BYTE;
+  pmpi.no_type = MPI_DATATYPE_NULL;
   pmpi.no_op = MPI_NO_OP;
   return true;
 #endif
@@ -38,19 +40,6 @@ bool bind_library() {
 }
 
 }  // namespace
-
-bool is_predefined([[maybe_unused]] MPI_Datatype type) {
-#if defined(OPEN_MPI)
-  int count = 0;
-  int combiner = MPI_UNDEFINED;
-  pmpi.Type_get_envelope(type, &count, &count, &count, &combiner);
-  return combiner == MPI_COMBINER_NAMED;
-#elif defined(MPICH_VERSION) && !defined(MPI_ABI_VERSION)
-  return is_built_in(type);  // asking for the envelope of a large-count type is an error
-#else
-  return false;
-#endif
-}
 
 int class_of_error(int result) {
   int kind = MPI_SUCCESS;

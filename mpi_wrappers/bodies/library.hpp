@@ -36,11 +36,15 @@ struct Library {
   MPI_Comm self;
   MPI_Comm no_communicator;
   MPI_Datatype byte;
+  MPI_Datatype no_type;
   MPI_Op no_op;
   MPI_Request finished_request;  ///< only in Open MPI
 };
 
 [[gnu::visibility("hidden")]] extern Library pmpi;
+
+/// Whether several threads may be in MPI at once.
+inline std::atomic<bool> concurrent_threads{true};
 
 std::span<const Body> all_bodies();
 
@@ -71,19 +75,6 @@ inline bool finished_at_once(const MPI_Request* request) {
 #endif
 }
 
-/// A number of items of one type.
-struct Amount {
-  std::int64_t count;
-  MPI_Datatype type;
-
-  /// A type that goes with no items may be garbage, and is not touched.
-  [[nodiscard]] std::int64_t bytes() const {
-    MPI_Count size = 0;
-    if (count > 0) pmpi.Type_size_x(type, &size);
-    return count * size;
-  }
-};
-
 /// The fields are part of each ABI, and reading them saves a call for every message.
 template <class Status>
 std::int64_t bytes_received(const Status& status) {
@@ -99,14 +90,7 @@ std::int64_t bytes_received(const Status& status) {
   }
 }
 
-bool is_predefined(MPI_Datatype type);
-
 int class_of_error(int result);
-
-/// Whether a receive that returned `result` has used up a message.
-inline bool consumed_message(int result) {
-  return result == MPI_SUCCESS || class_of_error(result) == MPI_ERR_TRUNCATE;
-}
 
 /// Lends a status to a call whose caller wants none: the true source, tag and size are in it.
 class StatusLoan {

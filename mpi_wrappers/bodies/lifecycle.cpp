@@ -1,5 +1,10 @@
 #include "bodies/lifecycle.hpp"
 
+#include <strings.h>
+
+#include <algorithm>
+#include <cstring>
+
 #include "base/job.hpp"
 #include "base/posix.hpp"
 #include "bodies/clock_probes.hpp"
@@ -9,6 +14,7 @@
 #include "bodies/roll_call.hpp"
 #include "collectors/core/holds.hpp"
 #include "entry/choice.hpp"
+#include "entry/dynamic_section.hpp"
 #include "ring/mailbox.hpp"
 
 namespace tcmpi::mpi {
@@ -19,6 +25,15 @@ using record::SourceState;
 
 RollCall roll_call() { return RollCall(environment(ring::variable::roll_call)); }
 
+/// A Fortran name in lower or upper case, without the underscore that the wrappers have.
+bool is_bare_fortran_name(const char* symbol) {
+  if (strncasecmp(symbol, "mpi_", 4) != 0) return false;
+  const auto names = function_names();
+  return std::any_of(names.begin(), names.end(), [&](const char* name) {
+    return strcasecmp(symbol, name) == 0 && std::strcmp(symbol, name) != 0;
+  });
+}
+
 /// Empty where every call of the program reaches the wrappers.
 std::string describe_bypass() {
   for (const char* name : function_names()) {
@@ -27,7 +42,9 @@ std::string describe_bypass() {
              ", and calls of such functions are not recorded";
     }
   }
-  return "";
+  const std::string bare = find_import(is_bare_fortran_name);
+  if (bare.empty()) return "";
+  return "the program calls " + bare + ", and Fortran without underscores is not recorded";
 }
 
 WorldPlace announce_start(Call& call, State& state) {
@@ -85,7 +102,12 @@ void record_finish(Call& call, Word session) {
   if (!state->sessions.empty() || world_is_up()) return;
   call.record_even_in_pause();
   if (state->behind) catch_up(call.recorder(), *state);
-  call.recorder().note(Source::mpi, SourceState::finished);
+  const Unnoticed unnoticed;
+  // Libraries may have been loaded since the start.
+  std::string detail = collector::orders().traces(Source::mpi) ? describe_bypass() : "";
+  if (call.is_nested())
+    detail = "the program jumped out of an MPI call, so later times are not known";
+  call.recorder().note(Source::mpi, SourceState::finished, detail);
 }
 
 /// The standard gives the levels 0, 1 and 2 these meanings. Other tools give others their own.

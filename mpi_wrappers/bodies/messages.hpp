@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bodies/communicators.hpp"
+#include "bodies/error_handlers.hpp"
 #include "bodies/operations.hpp"
 
 namespace tcmpi::mpi {
@@ -33,15 +34,13 @@ struct Envelope {
   record::MpiPost row =
       describe(route(call, *state, envelope.comm), direction, envelope.peer, envelope.tag,
                state->type_sizes.bytes_of({envelope.count, envelope.type}));
-  // MPICH reports success for a call whose error it has handed to the program's handler.
-  if (row.peer == no_rank) [[unlikely]]
-    return;
   row.completed = direction == Direction::send && finished_at_once(request);
   record_post(call, *state, row);
   if (row.completed != 0) return;
   Pending& pending = state->requests.add(as_word(*request));
   row.store_fields(reinterpret_cast<std::byte*>(&pending.post));
-  pending.unrecorded = !call.recorded();
+  if (!call.recorded()) [[unlikely]]
+    pending.unrecorded = true;
   if (envelope.peer == MPI_ANY_SOURCE)
     pending.members = communicator(call, *state, envelope.comm).members;
 }
@@ -77,7 +76,7 @@ template <class Run>
 [[gnu::always_inline]] inline int receive(Call& call, Run run, MPI_Comm comm, MPI_Status*& status) {
   StatusLoan loan(status);  // NOLINT(misc-const-correctness): MPI writes into it
   const int result = call.returned(run());
-  if (consumed_message(result)) {
+  if (consumed_message(call, result)) {
     collector::guarded(call.recorder(),
                        [&]() TCMPI_INLINE { record_received(call, comm, *status); });
   }
@@ -87,7 +86,7 @@ template <class Run>
 template <class Run>
 int exchange(Call& call, Run run, const Envelope& out, MPI_Status*& status) {
   const int result = receive(call, run, out.comm, status);
-  if (consumed_message(result)) {
+  if (consumed_message(call, result)) {
     collector::guarded(call.recorder(), [&] { send(call, out, nullptr); });
   }
   return result;

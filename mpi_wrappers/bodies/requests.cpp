@@ -60,12 +60,15 @@ void note_cancel(MPI_Request request) {
   if (Pending* known = state->requests.find(as_word(request))) known->cancel_requested = true;
 }
 
-bool finished_after_cancel(const MPI_Request* request, MPI_Status& status) noexcept {
+bool finished_before_free(const MPI_Request* request, MPI_Status& status) noexcept {
   if (request == nullptr) return false;
   {
     const StateAccess state;
     const Pending* known = state->requests.find(as_word(*request));
-    if (known == nullptr || !known->cancel_requested) return false;
+    if (known == nullptr || known->post.operation == 0) return false;
+    const bool receives =
+        known->activity == Activity::message && known->post.direction == Direction::receive;
+    if (!receives && !known->cancel_requested) return false;
   }
   int finished = 0;
   pmpi.Request_get_status(*request, &finished, &status);

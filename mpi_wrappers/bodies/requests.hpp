@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "bodies/error_handlers.hpp"
 #include "bodies/operations.hpp"
 
 namespace tcmpi::mpi {
@@ -93,8 +94,8 @@ int cancel(Call& call, Run run, const MPI_Request* request) {
   return call.returned(run());
 }
 
-/// Whether a request that was cancelled has finished; `status` then tells if the cancel took.
-bool finished_after_cancel(const MPI_Request* request, MPI_Status& status) noexcept;
+/// Whether a receive, or a request that was cancelled, has finished; `status` then tells how.
+bool finished_before_free(const MPI_Request* request, MPI_Status& status) noexcept;
 
 template <class Run>
 int start(Call& call, Run run, int count, const MPI_Request* requests) {
@@ -106,7 +107,7 @@ template <class Run>
 int free_request(Call& call, Run run, const MPI_Request* request) {
   RequestBatch batch(call, 1, request);
   MPI_Status status{};
-  const bool finished = finished_after_cancel(request, status);
+  const bool finished = finished_before_free(request, status);
   return call.then(run(), [&] {
     if (batch.size() > 0) batch.ended(0, finished ? &status : nullptr);
   });
@@ -118,9 +119,9 @@ template <class Run>
                                                MPI_Status*& statuses) {
   RequestBatch batch(call, count, requests, &statuses, count);
   const int result = call.returned(run());
-  const bool any_ended = result != MPI_SUCCESS || flag == nullptr || *flag != 0;
+  const bool any_ended = call.has_failed() || flag == nullptr || *flag != 0;
   for (int index = 0; any_ended && index < batch.size(); ++index) {
-    if (result == MPI_SUCCESS) {
+    if (!call.has_failed()) {
       batch.ended(index, &statuses[index]);
     } else {
       batch.ended_if_released(index, statuses[index]);
@@ -136,7 +137,7 @@ int complete_any(Call& call, Run run, int count, const MPI_Request* requests, co
   RequestBatch batch(call, count, requests, &status, 1);
   const int result = call.returned(run());
   if (batch.size() == 0 || index == nullptr) return result;
-  if (result != MPI_SUCCESS) {
+  if (call.has_failed()) {
     batch.ended_if_released(*index, *status);
   } else if (*index != MPI_UNDEFINED) {
     batch.ended(*index, status);
@@ -150,7 +151,7 @@ int complete_some(Call& call, Run run, int count, const MPI_Request* requests, c
                   const int* indices, MPI_Status*& statuses, Blocking blocking) {
   RequestBatch batch(call, count, requests, &statuses, count);
   const int result = call.returned(run());
-  if (result != MPI_SUCCESS && class_of_error(result) != MPI_ERR_IN_STATUS) return result;
+  if (call.has_failed() && class_of_error(error_of(result)) != MPI_ERR_IN_STATUS) return result;
   for (int position = 0; position < std::min(*done, batch.size()); ++position) {
     batch.ended(indices[position], &statuses[position]);
   }

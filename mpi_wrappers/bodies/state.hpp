@@ -81,6 +81,16 @@ struct Pending {
   bool persistent = false;
   bool cancel_requested = false;
   bool unrecorded = false;  ///< posted in the present pause, and without a row so far
+
+  /// With as few stores as will do. Whoever uses it next sets all of `post`.
+  [[gnu::always_inline]] void reset() {
+    if (members) [[unlikely]]
+      members.reset();
+    if (attachment) [[unlikely]]
+      attachment.reset();
+    activity = Activity::message;
+    persistent = cancel_requested = unrecorded = false;
+  }
 };
 
 /// What few requests have.
@@ -125,9 +135,6 @@ struct State {
   std::uint32_t communicator_count = 0;
   Rank own_rank = no_rank;
 };
-
-/// Whether several threads may be in MPI at once.
-inline std::atomic<bool> concurrent_threads{true};
 
 /// Access to the state. It takes a lock only under MPI_THREAD_MULTIPLE.
 class StateAccess {

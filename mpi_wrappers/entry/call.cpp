@@ -38,21 +38,23 @@ void Call::finish_unusual() noexcept {
              (open_->flags & failed) != 0 ? record::CallEnd::failed : record::CallEnd::returned);
 }
 
-bool is_inside_mpi_io(const ThreadRecorder& recorder, void* site) noexcept {
+bool does_outer_calls_work(const ThreadRecorder& recorder, void* site) noexcept {
   static constinit NextSymbol in_library("PMPI_Init");
   static std::atomic<const link_map*> known{nullptr};
   if (known == nullptr) known = object_at(in_library.next());
   const link_map* library = known;
+  Function* outer = Function::named(recorder.slot().open_call.function);
+  if (library == nullptr || outer == nullptr) return false;
   // A library's code lies between its start and its dynamic section.
-  if (library == nullptr || reinterpret_cast<Word>(site) < library->l_addr ||
-      site > library->l_ld) {
-    return false;
-  }
+  const auto in_mpi = [&](const void* code) {
+    return reinterpret_cast<Word>(code) >= library->l_addr && code < library->l_ld;
+  };
+  if (!in_mpi(site)) return !in_mpi(outer->next()) && object_at(site) == object_at(outer->next());
   // In other calls it is a callback of the program's, which ended in a jump to MPI.
-  const Function* outer = Function::named(recorder.slot().open_call.function);
-  const std::string_view name = outer != nullptr ? outer->name() : "";
-  return name.starts_with("MPI_File_") || name.starts_with("MPI_Wait") ||
-         name.starts_with("MPI_Test") || name.starts_with("MPI_Request_get_status");
+  const std::string_view name = outer->name();
+  const bool completes = name.starts_with("MPI_Wait") || name.starts_with("MPI_Test") ||
+                         name.starts_with("MPI_Request_get_status");
+  return name.starts_with("MPI_File_") || (completes && Function::any_named("MPI_File_i"));
 }
 
 void Call::add_to_fold(Fold kind) noexcept {

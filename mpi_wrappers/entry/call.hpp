@@ -103,10 +103,18 @@ class Call {
     return result;
   }
 
+  [[nodiscard]] bool has_failed() const { return (open_->flags & failed) != 0; }
+  [[nodiscard]] bool is_nested() const { return (open_->flags & nested) != 0; }
+
+  /// For an error that this thread's call will not return, because a handler has had it.
+  static void fail_outermost(ThreadRecorder& recorder) {
+    recorder.slot().open_call.flags |= failed;
+  }
+
   /// Runs `bookkeeping` unless `result` is an error, and hands that on.
   template <class Bookkeeping>
   [[gnu::always_inline]] int then(int result, Bookkeeping bookkeeping) {
-    if (returned(result) == 0) collector::guarded(recorder_, bookkeeping);
+    if (returned(result) == 0 && !has_failed()) collector::guarded(recorder_, bookkeeping);
     return result;
   }
 
@@ -154,11 +162,12 @@ class Call {
   };
 };
 
-[[gnu::cold]] bool is_inside_mpi_io(const ThreadRecorder& recorder, void* site) noexcept;
+[[gnu::cold]] bool does_outer_calls_work(const ThreadRecorder& recorder, void* site) noexcept;
 
-/// MPICH's MPI-IO sends messages through the public functions. They are not the program's.
+/// MPICH's MPI-IO, and another tool's wrappers, may do their work through the public functions.
+/// Those calls are not the program's.
 [[gnu::always_inline]] inline bool is_librarys_own(const ThreadRecorder& recorder, void* site) {
-  return recorder.slot().open_call.function != 0 && is_inside_mpi_io(recorder, site);
+  return recorder.slot().open_call.function != 0 && does_outer_calls_work(recorder, site);
 }
 
 inline void fold_unless(Call& call, int found_something) {

@@ -39,6 +39,11 @@ const Item* table_of(const link_map& object, ElfW(Sxword) tag) {
   return at_address<const Item>(address < object.l_addr ? address + object.l_addr : address);
 }
 
+std::span<const ElfW(Rela)> relocations_of(const link_map& object, ElfW(Sxword) table,
+                                           ElfW(Sxword) size) {
+  return {table_of<ElfW(Rela)>(object, table), value_of(object, size) / sizeof(ElfW(Rela))};
+}
+
 struct Pages {
   ElfW(Addr) start = 0;
   ElfW(Addr) end = 0;
@@ -93,16 +98,42 @@ std::string library_name(const link_map& object) {
   return path.substr(path.rfind('/') + 1);
 }
 
+std::string find_import(bool (*wanted)(const char* name)) {
+  std::pair search(wanted, std::string());
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t /*size*/, void* data) {
+        auto& [accepts, found] = *static_cast<decltype(search)*>(data);
+        link_map object{.l_addr = info->dlpi_addr,
+                        .l_name = nullptr,
+                        .l_ld = nullptr,
+                        .l_next = nullptr,
+                        .l_prev = nullptr};
+        for (const auto& header : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
+          if (header.p_type == PT_DYNAMIC)
+            object.l_ld = at_address<ElfW(Dyn)>(object.l_addr + header.p_vaddr);
+        }
+        if (object.l_ld == nullptr) return 0;
+        const auto* symbols = table_of<ElfW(Sym)>(object, DT_SYMTAB);
+        const auto* names = table_of<char>(object, DT_STRTAB);
+        for (const auto& relocation : relocations_of(object, DT_JMPREL, DT_PLTRELSZ)) {
+          const auto& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
+          if (symbol.st_shndx != SHN_UNDEF || !accepts(names + symbol.st_name)) continue;
+          found = names + symbol.st_name;
+          return 1;
+        }
+        return 0;
+      },
+      &search);
+  return search.second;
+}
+
 void redirect_calls(const link_map& object, std::span<const Body> replacements) noexcept {
   const Pages sealed = sealed_pages_of(object);
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
   if (!sealed.protect(PROT_READ | PROT_WRITE)) return;
-  for (const auto& [table, size] : {std::pair(DT_JMPREL, DT_PLTRELSZ), {DT_RELA, DT_RELASZ}}) {
-    redirect_in(object,
-                {table_of<ElfW(Rela)>(object, table), value_of(object, size) / sizeof(ElfW(Rela))},
-                replacements);
-  }
+  redirect_in(object, relocations_of(object, DT_JMPREL, DT_PLTRELSZ), replacements);
+  redirect_in(object, relocations_of(object, DT_RELA, DT_RELASZ), replacements);
   std::ignore = sealed.protect(PROT_READ);
 }
 

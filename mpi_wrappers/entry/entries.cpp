@@ -18,12 +18,14 @@ Word report_missing(const NextSymbol& symbol) noexcept {
   return some_error;
 }
 
-void* Entry::find_target() noexcept {
+void* Entry::find_target(void* site) noexcept {
   void* target = function.next();
   if (target == nullptr) {
     report_missing(function);
     return address_of(fail);
   }
+  if (void* other = function.in_callers_own_mpi(site)) return other;
+  if (void* usual = usual_target.load(std::memory_order_acquire)) return usual;
   if (function.role() == Role::starts) prepare_start();
   if (is_covered(function)) {
     if (void* body = find_body(function)) {
@@ -36,7 +38,7 @@ void* Entry::find_target() noexcept {
       });
     }
   }
-  known_target.store(target, std::memory_order_release);
+  (function.is_global() ? known_target : usual_target).store(target, std::memory_order_release);
   return target;
 }
 

@@ -45,6 +45,8 @@ template <Result kind, class... Words>
   void* next = function.next();
   if (next == nullptr) [[unlikely]]
     return without_mpi<kind>(function, words...);
+  if (void* other = function.in_callers_own_mpi(site))
+    return forward<Returned<kind>>(other, words...);
   ThreadRecorder* recorder = is_covered(function) ? collector::recorder() : nullptr;
   // What a Fortran binding asks MPI, in order to convert a call, is not the program's call.
   if (recorder == nullptr || recorder->fortran_call != nullptr) {
@@ -58,13 +60,14 @@ template <Result kind, class... Words>
 }
 
 struct Entry {
-  /// The wrapper with the body, or else the next definition.
-  void* find_target() noexcept;
+  /// The wrapper with the body, or else the definition that a call from `site` would reach.
+  void* find_target(void* site) noexcept;
   /// MPI's own PMPI_ function.
   void* profiling_form() noexcept;
 
   Function function;
-  std::atomic<void*> known_target{nullptr};
+  std::atomic<void*> known_target{nullptr};  ///< only where it serves every caller
+  std::atomic<void*> usual_target{nullptr};
   std::atomic<void*> known_profiling_form{nullptr};
 };
 
@@ -72,7 +75,7 @@ struct Entry {
 
 template <Entry& entry, class... Words>
 [[gnu::noinline]] Word enter_body_first(Words... words) {
-  return forward(entry.find_target(), words...);
+  return forward(entry.find_target(__builtin_return_address(0)), words...);
 }
 
 template <Entry& entry, class... Words>

@@ -49,6 +49,8 @@ template <Result kind, class... Words>
   void* next = symbol.next();
   if (next == nullptr) [[unlikely]]
     return without_mpi<kind>(symbol, words...);
+  if (void* other = symbol.in_callers_own_mpi(site))
+    return forward<Returned<kind>>(other, words...);
   if (function.role() == Role::starts) prepare_start();
   ThreadRecorder* recorder = is_covered(function) ? collector::recorder() : nullptr;
   // One binding, or another tool, may hand a call on to a second binding.

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/hash.hpp"
 #include "entry/symbols.hpp"
 
 namespace tcmpi::mpi {
@@ -12,13 +13,37 @@ std::atomic<Function*> last_named{nullptr};
 }  // namespace
 
 void* NextSymbol::find_next() noexcept {
+  is_global_ = is_in_global_scope(name());
   void* found = find_next_symbol(name());
   next_.store(found, std::memory_order_relaxed);
   return found;
 }
 
-const Function* Function::named(StringId id) noexcept {
+void* NextSymbol::look_in_callers_own_mpi(void* site) noexcept {
+  struct Answer {
+    const NextSymbol* symbol;
+    void* site;
+    void* definition;
+  };
+  constexpr int bits = 7;
+  static thread_local std::array<Answer, 1 << bits> answers{};
+  Answer& answer =
+      answers[hash_step(reinterpret_cast<Word>(this), reinterpret_cast<Word>(site)) >> (64 - bits)];
+  if (answer.symbol != this || answer.site != site) {
+    answer = {this, site, find_in_other_mpi(site, name(), next())};
+  }
+  return answer.definition;
+}
+
+bool Function::any_named(std::string_view prefix) noexcept {
   const Function* one = last_named;
+  while (one != nullptr && !std::string_view(one->name()).starts_with(prefix))
+    one = one->named_before_;
+  return one != nullptr;
+}
+
+Function* Function::named(StringId id) noexcept {
+  Function* one = last_named;
   while (one != nullptr && one->name_id_ != id) one = one->named_before_;
   return one;
 }

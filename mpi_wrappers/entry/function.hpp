@@ -36,11 +36,21 @@ class NextSymbol {
     return known != nullptr ? known : find_next();
   }
 
+  /// After next(): whether every caller would have reached that. Plug-ins may each bring their own.
+  [[nodiscard]] bool is_global() const { return is_global_.load(std::memory_order_relaxed); }
+
+  /// Where a call from `site` belongs to another MPI than next() does, its definition; else null.
+  void* in_callers_own_mpi(void* site) noexcept {
+    return is_global() ? nullptr : look_in_callers_own_mpi(site);
+  }
+
  private:
   void* find_next() noexcept;
+  void* look_in_callers_own_mpi(void* site) noexcept;
 
   std::atomic<void*> next_{nullptr};
-  std::array<char, 56> name_{};
+  std::atomic<bool> is_global_{false};
+  std::array<char, 55> name_{};
 };
 
 /// One function of MPI, under its C name.
@@ -51,7 +61,9 @@ class Function : public NextSymbol {
       : NextSymbol(name), family_(family), role_(role) {}
 
   /// The one whose name has this id, or null.
-  static const Function* named(StringId id) noexcept;
+  static Function* named(StringId id) noexcept;
+  /// Whether one whose name starts so has been called.
+  static bool any_named(std::string_view prefix) noexcept;
 
   [[nodiscard]] Role role() const { return role_; }
   [[nodiscard]] std::uint32_t family() const { return family_; }

@@ -10,7 +10,17 @@
 namespace tcmpi::mpi {
 namespace {
 
-/// Python and other hosts of plug-ins load MPI where RTLD_NEXT does not look.
+/// In the library and those that it needs. One that has the symbol is kept loaded.
+void* find_in_library(const char* path, const char* name) {
+  void* library = path[0] == '\0' ? nullptr : dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+  if (library == nullptr) return nullptr;
+  void* symbol = dlsym(library, name);
+  if (symbol == nullptr) dlclose(library);
+  return symbol;
+}
+
+/// Python and other hosts of plug-ins load MPI where RTLD_NEXT does not look. A real MPI comes
+/// before the stubs that serial builds of some libraries bring.
 void* find_in_local_libraries(const char* name) {
   std::vector<std::string> libraries;
   dl_iterate_phdr(
@@ -19,14 +29,13 @@ void* find_in_local_libraries(const char* name) {
         return 0;
       },
       &libraries);
+  void* stub = nullptr;
   for (const std::string& path : libraries) {
-    void* library = path.empty() ? nullptr : dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-    if (library == nullptr) continue;
-    void* symbol = dlsym(library, name);
-    if (symbol != nullptr) return symbol;  // and keep it loaded
-    dlclose(library);
+    void* symbol = find_in_library(path.c_str(), name);
+    if (symbol != nullptr && find_in_library(path.c_str(), "PMPI_Init") != nullptr) return symbol;
+    if (stub == nullptr) stub = symbol;
   }
-  return nullptr;
+  return stub;
 }
 
 void* find_from(void* scope, const char* name) noexcept {
@@ -47,6 +56,27 @@ void* find_from(void* scope, const char* name) noexcept {
 void* find_next_symbol(const char* name) noexcept { return find_from(RTLD_NEXT, name); }
 
 void* find_symbol(const char* name) noexcept { return find_from(RTLD_DEFAULT, name); }
+
+bool is_in_global_scope(const char* name) noexcept {
+  const Unnoticed unnoticed;
+  const bool found = dlsym(RTLD_NEXT, name) != nullptr;
+  dlerror();
+  return found;
+}
+
+void* find_in_other_mpi(const void* caller, const char* name, const void* usual) noexcept {
+  const Unnoticed unnoticed;
+  const link_map* own = object_at(caller);
+  const link_map* known = object_at(usual);
+  void* symbol = own != nullptr ? find_in_library(own->l_name, name) : nullptr;
+  if (symbol == usual || known == nullptr) symbol = nullptr;
+  if (symbol != nullptr) {
+    const void* mpi = find_in_library(own->l_name, "PMPI_Init");
+    if (mpi != nullptr && mpi == find_in_library(known->l_name, "PMPI_Init")) symbol = nullptr;
+  }
+  dlerror();
+  return symbol;
+}
 
 bool program_defines(const char* name) noexcept {
   void* first = dlsym(RTLD_DEFAULT, name);

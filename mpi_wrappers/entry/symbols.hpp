@@ -12,6 +12,12 @@ void* find_next_symbol(const char* name) noexcept;
 /// it may hold a copy of a library's variable.
 void* find_symbol(const char* name) noexcept;
 
+bool is_in_global_scope(const char* name) noexcept;
+
+/// The definition that the code at `caller` was linked with, if that is in another MPI than
+/// `usual`, or else null.
+void* find_in_other_mpi(const void* caller, const char* name, const void* usual) noexcept;
+
 /// Whether the executable has its own `name`, whose calls then never reach the wrapper.
 bool program_defines(const char* name) noexcept;
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .header import Parameter, Prototype
 
@@ -35,7 +35,7 @@ class Table:
             self.meanings.update({f"MPI_{name}": meaning for name in row[1].split()})
 
     def meaning(self, name: str) -> Meaning | None:
-        return self.meanings.get(ordinary_form(name))
+        return self.meanings.get(ordinary_form(name).replace("MPIX_", "MPI_"))
 
     def function(self, name: str) -> str:
         """The C++ that makes this function's Function."""
@@ -54,4 +54,9 @@ class Table:
                 raise SystemExit(f"mpi.h does not declare {name}")
             more = [Parameter("MPI_Info"), Parameter("MPI_Request *")]
             known[name] = Prototype(name, "int", blocking.parameters + more)
+        # Open MPI 4 has them as an extension.
+        for name, meaning in self.meanings.items():
+            if len(known[name].parameters) == len(meaning.parameters) + 2:
+                extension = name.replace("MPI_", "MPIX_")
+                known[extension] = replace(known[name], name=extension)
         return [known[name] for name in sorted(known)]

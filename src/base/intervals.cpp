@@ -48,6 +48,7 @@ std::int64_t TimeSet::length() const {
 }
 
 std::int64_t TimeSet::length_within(Interval interval) const {
+  if (intervals_.empty()) return 0;
   auto piece = std::partition_point(intervals().begin(), intervals().end(),
                                     [&](Interval one) { return one.end <= interval.start; });
   std::int64_t total = 0;

@@ -53,7 +53,7 @@ RecordedProcess::RecordedProcess(pid_t pid, ring::Mapping ring,
   const record::Anchor launched = as_process_reads(common.launched);
   write_row(launched);
   for (const Hold hold : {Hold::program, Hold::range, Hold::delay, Hold::duration}) {
-    if ((ring_->identity.first_holds & ring::bit_of(hold)) == 0) continue;
+    if ((ring_->identity.first_holds & bit_of(hold)) == 0) continue;
     write_row(record::HoldChange{launched.ticks, hold, 1});
   }
   write_what_is_due();  // two anchors give the ticks a rate, however soon a kill comes

@@ -66,6 +66,11 @@ enum class Hold : std::uint8_t {
   size = 4,
 };
 
+/// Whether the program says where it holds, or else the options do.
+constexpr bool is_programs_own(Hold hold) { return hold == Hold::program || hold == Hold::range; }
+
+constexpr std::uint64_t bit_of(Hold hold) { return 1U << static_cast<unsigned>(hold) % 8; }
+
 struct HoldChange {
   TCMPI_TABLE(HoldChange, "hold",
               (Ticks, time, as::tick_time),

@@ -65,13 +65,18 @@ struct TransferTotal {
 /// For a time that records came too late to be counted in.
 constexpr Ticks unknown_ticks{-1};
 
-/// Where the main thread spent the time that was recorded. No moment is in two of the parts.
+/// Where the main thread spent the time that was recorded. No moment is in two of the three
+/// parts; the rest says how far they can be trusted.
 struct HostTotal {
   TCMPI_TABLE(HostTotal, "host_total",
               (Ticks, recorded, as::ticks),
               (Ticks, stalled, as::ticks),
               (Ticks, mpi, as::ticks),
-              (Ticks, cuda_blocked, as::ticks));
+              (Ticks, cuda_blocked, as::ticks),
+              (Ticks, on_other_threads, as::ticks),
+              (Ticks, between_polls, as::ticks),
+              (std::uint64_t, hold_changes, as::number),
+              (std::uint8_t, holds, as::number));
 };
 
 /// The same for this process's work on one GPU.

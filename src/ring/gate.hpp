@@ -7,8 +7,6 @@
 
 namespace tcmpi::ring {
 
-constexpr std::uint64_t bit_of(record::Hold hold) { return 1U << static_cast<unsigned>(hold) % 8; }
-
 /// Whether a process records. It and its parent both put holds on it, and take them off.
 class Gate {
  public:

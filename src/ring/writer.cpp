@@ -5,12 +5,6 @@
 #include "base/posix.hpp"
 
 namespace tcmpi::ring {
-namespace {
-
-// Early enough that the parent has drained before the pool is empty.
-constexpr std::uint32_t wake_at_sealed_blocks = block_count / 4;
-
-}  // namespace
 
 void count_dropped(Ring& ring, Ticks when) {
   Ticks never{};
@@ -88,7 +82,8 @@ void Writer::seal() noexcept {
   const std::uint32_t sealed = producer_.ring->sealed_blocks.fetch_add(1) + 1;
   header_->state.store(BlockState::sealed, std::memory_order_release);
   header_ = &no_block_;
-  if (sealed == wake_at_sealed_blocks) producer_.wake_reader();
+  // Early enough that the parent has drained before the pool is empty.
+  if (sealed == (producer_.ring->backlog_limit.load() + 3) / 4) producer_.wake_reader();
 }
 
 }  // namespace tcmpi::ring

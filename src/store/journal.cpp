@@ -216,8 +216,10 @@ JournalReader::JournalReader(const std::filesystem::path& path, Writer writer)
         payload.get(strings_[id]);
       }
     } else if (header.kind < record::All::count && header.rows > 0) {
-      places_[header.kind].push_back({offset, header.size, header.rows});
-      row_counts_[header.kind] += header.rows;
+      Extent& extent = extents_[header.kind];
+      if (extent.rows == 0) extent.first = offset;
+      extent.last = offset;
+      extent.rows += header.rows;
     }
   }
   if (info_.run_id.empty()) throw Error(name_ + " ends before it says whose it is");
@@ -229,16 +231,20 @@ void JournalReader::read_planes(std::size_t kind,
   PlaneCoder converter(schema);
   std::string block;
   std::string converted;
-  for (const Place& place : places_[kind]) {
-    if (!read_whole_block(file_, place.offset, place.size, block))
-      throw Error(name_ + " is damaged");
+  BlockHeader header{};
+  for (off_t offset = extents_[kind].first; offset <= extents_[kind].last;
+       offset += static_cast<off_t>(sizeof header + header.size)) {
+    if (!read_at(file_, offset, sizeof header, block)) throw Error("cannot read " + name_);
+    std::memcpy(&header, block.data(), sizeof header);
+    if (header.kind != kind || header.rows == 0) continue;
+    if (!read_whole_block(file_, offset, header.size, block)) throw Error(name_ + " is damaged");
     std::string_view payload = std::string_view(block).substr(sizeof(BlockHeader));
     if (version_ == 1) {
       converted.clear();
-      converter.encode(rows_of_format_1(schema, place.rows, Decoder(payload, name_)), converted);
+      converter.encode(rows_of_format_1(schema, header.rows, Decoder(payload, name_)), converted);
       payload = converted;
     }
-    const auto planes = find_planes(schema, place.rows, payload);
+    const auto planes = find_planes(schema, header.rows, payload);
     if (!planes) throw Error(name_ + " is damaged");
     take(*planes);
   }

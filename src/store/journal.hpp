@@ -52,16 +52,17 @@ class JournalReader {
 
   [[nodiscard]] const RankInfo& info() const { return info_; }
   [[nodiscard]] const Strings& strings() const { return strings_; }
-  [[nodiscard]] std::size_t row_count(std::size_t kind) const { return row_counts_[kind]; }
+  [[nodiscard]] std::size_t row_count(std::size_t kind) const { return extents_[kind].rows; }
 
   /// Hands over the rows of one kind of record::All, a block at a time.
   void read_planes(std::size_t kind, const std::function<void(const PlaneRows&)>& take) const;
 
  private:
-  struct Place {
-    off_t offset;
-    std::uint32_t size;
-    std::uint32_t rows;
+  /// Where one kind's blocks lie among the others. A list of them would grow with the run.
+  struct Extent {
+    off_t first = 0;
+    off_t last = -1;
+    std::size_t rows = 0;
   };
 
   UniqueFd file_;
@@ -69,8 +70,7 @@ class JournalReader {
   std::int64_t version_ = 0;
   RankInfo info_;
   Strings strings_;
-  std::array<std::vector<Place>, record::All::count> places_;
-  std::array<std::size_t, record::All::count> row_counts_{};
+  std::array<Extent, record::All::count> extents_{};
 };
 
 }  // namespace tcmpi::store

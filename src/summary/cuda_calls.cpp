@@ -22,7 +22,8 @@ CudaCalls::Launch& CudaCalls::launch(record::Correlation correlation) {
   return launches_[correlation % launches_remembered];
 }
 
-void CudaCalls::add(const record::Batch& batch, Names& names, Activities& activities,
+void CudaCalls::add(const record::Batch& batch, const RecordedClock& clock, Names& names,
+                    Activities& activities,
                     const std::function<void(const record::CudaCall&)>& on_blocking) {
   for (record::CudaCall call : batch.rows<record::CudaCall>()) {
     call.function = names.keep(call.function);
@@ -37,6 +38,7 @@ void CudaCalls::add(const record::Batch& batch, Names& names, Activities& activi
       finish(activities);
       held_back_.clear();
     }
+    call = clock.applied_to(call);
     std::deque<record::CudaCall>& latest = held_back_[call.thread];
     while (!latest.empty() && lies_in(latest.back(), call)) latest.pop_back();
     if (latest.empty() || !lies_in(call, latest.back())) latest.push_back(call);

@@ -6,14 +6,15 @@
 
 #include "summary/activities.hpp"
 #include "summary/names.hpp"
+#include "summary/recorded_clock.hpp"
 
 namespace tcmpi::summary {
 
 /// Adds up the outermost CUDA calls, and finds those that wait for the GPU.
 class CudaCalls {
  public:
-  void add(const record::Batch& batch, Names& names, Activities& activities,
-           const std::function<void(const record::CudaCall&)>& on_blocking);
+  void add(const record::Batch& batch, const RecordedClock& clock, Names& names,
+           Activities& activities, const std::function<void(const record::CudaCall&)>& on_blocking);
 
   /// Adds the calls that were held back.
   void finish(Activities& activities) const;

@@ -1,7 +1,6 @@
 #include "summary/layered_time.hpp"
 
 #include "records/totals.hpp"
-#include "ring/gate.hpp"
 
 namespace tcmpi::summary {
 
@@ -37,7 +36,7 @@ TimeSet LayeredTime::take_recorded_time(std::int64_t horizon) {
   for (; change != changes_.end() && raw(change->time) < horizon; ++change) {
     if (holds_ == 0) recorded.add({since, std::min(raw(change->time), stop_)});
     since = std::max(since, raw(change->time));
-    const std::uint64_t bit = ring::bit_of(change->hold);
+    const std::uint64_t bit = bit_of(change->hold);
     holds_ = change->held != 0 ? holds_ | bit : holds_ & ~bit;
   }
   changes_.erase(changes_.begin(), change);

@@ -16,7 +16,8 @@ record::ActivityTotal& Ranges::total_of(const Track& track, Activities& activiti
   return total;
 }
 
-void Ranges::add(const record::Batch& batch, Names& names, Activities& activities) {
+void Ranges::add(const record::Batch& batch, const RecordedClock& clock, Names& names,
+                 Activities& activities) {
   const auto ends = batch.rows<record::RangeEnd>();
   std::vector<record::RangeEnd> by_time(ends.begin(), ends.end());
   const auto begins = batch.rows<record::RangeBegin>();
@@ -24,6 +25,9 @@ void Ranges::add(const record::Batch& batch, Names& names, Activities& activitie
   const auto earlier = [](const auto& a, const auto& b) { return a.time < b.time; };
   std::stable_sort(by_time.begin(), by_time.end(), earlier);
   std::stable_sort(starts.begin(), starts.end(), earlier);
+
+  for (record::RangeEnd& range : by_time) range.time = clock(range.time);
+  for (record::RangeBegin& range : starts) range.time = clock(range.time);
 
   auto next_end = by_time.begin();
   for (const record::RangeBegin& range : starts) {

@@ -5,6 +5,7 @@
 
 #include "summary/activities.hpp"
 #include "summary/names.hpp"
+#include "summary/recorded_clock.hpp"
 
 namespace tcmpi::summary {
 
@@ -12,9 +13,10 @@ namespace tcmpi::summary {
 /// once.
 class Ranges {
  public:
-  void add(const record::Batch& batch, Names& names, Activities& activities);
+  void add(const record::Batch& batch, const RecordedClock& clock, Names& names,
+           Activities& activities);
 
-  /// Adds the time of those that are still open.
+  /// Adds the time of those that are still open. `now` is by the recorded clock.
   void finish(Ticks now, Activities& activities) const;
 
  private:

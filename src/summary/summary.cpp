@@ -40,13 +40,16 @@ void Summary::add(const record::Batch& batch) {
   add_descriptions(batch);
   for (const record::HoldChange& change : batch.rows<record::HoldChange>()) {
     change_all_times([&](LayeredTime& time) { time.add(change); });
+    clock_.add(change);
+    remarkable_.holds |= bit_of(change.hold);
+    if (record::is_programs_own(change.hold)) ++remarkable_.hold_changes;
   }
   for (const record::Gap& gap : batch.rows<record::Gap>()) add_gap(gap);
   for (const record::MpiCall& call : batch.rows<record::MpiCall>()) add_mpi_call(call);
   for (const record::MpiPoll& fold : batch.rows<record::MpiPoll>()) add_fold(fold);
-  transfers_.add(batch, names_);
-  ranges_.add(batch, names_, activities_);
-  cuda_calls_.add(batch, names_, activities_, [&](const record::CudaCall& call) {
+  transfers_.add(batch, clock_, names_);
+  ranges_.add(batch, clock_, names_, activities_);
+  cuda_calls_.add(batch, clock_, names_, activities_, [&](const record::CudaCall& call) {
     if (call.thread == main_thread_) host_.add(in_cuda, call.start, call.duration);
   });
   add_gpu_work(batch);
@@ -84,9 +87,12 @@ void Summary::add_mpi_call(const record::MpiCall& call) {
     keep(call);
   } else {
     activities_.add({.site = call.site, .name = function, .kind = ActivityKind::mpi_call},
-                    call.duration);
+                    clock_.applied_to(call).duration);
   }
-  if (call.thread != main_thread_) return;
+  if (call.thread != main_thread_) {
+    remarkable_.on_other_threads += call.duration;
+    return;
+  }
   last_call_end_ = std::max(last_call_end_, end);
   if (!record::reads_clock(name)) host_.add(in_mpi, call.start, call.duration);
 }
@@ -96,9 +102,19 @@ void Summary::add_fold(const record::MpiPoll& fold) {
   Activities::count(
       activities_.find({.site = fold.site, .name = function, .kind = ActivityKind::mpi_call}),
       fold.calls, fold.inside, fold.shortest, fold.longest);
-  if (fold.thread != main_thread_) return;
-  last_call_end_ = std::max(last_call_end_, fold.start + fold.duration);
-  if (!record::reads_clock(names_.text(function))) polling_ += fold.inside + fold.between;
+  const bool waits = !record::reads_clock(names_.text(function));
+  if (fold.thread != main_thread_) {
+    if (waits) remarkable_.on_other_threads += fold.inside;
+    return;
+  }
+  const Ticks end = fold.start + fold.duration;
+  last_call_end_ = std::max(last_call_end_, end);
+  if (!waits) return;
+  polling_ += fold.inside + fold.between;
+  // The folds of different functions interleave.
+  remarkable_.between_polls += std::max(polled_until_, end) - std::max(polled_until_, fold.start) -
+                               fold.inside - fold.between;
+  polled_until_ = std::max(polled_until_, end);
 }
 
 void Summary::add_gap(const record::Gap& gap) {
@@ -139,7 +155,7 @@ record::Batch Summary::snapshot(Ticks now, bool ended) const {
   for (const auto& loss : losses_) batch.add(loss.second);
   Activities activities = activities_;
   cuda_calls_.finish(activities);
-  ranges_.finish(now, activities);
+  ranges_.finish(clock_(now), activities);
   activities.write(batch);
 
   const Ticks until = started_mpi_ && !ended ? last_call_end_ : now;
@@ -149,7 +165,13 @@ record::Batch Summary::snapshot(Ticks now, bool ended) const {
     const Ticks others = host.layers[stalled] + std::max(Ticks{}, host.layers[in_cuda]);
     mpi = std::min(mpi + polling_, host.recorded - others);
   }
-  batch.add(record::HostTotal{host.recorded, host.layers[stalled], mpi, host.layers[in_cuda]});
+  record::HostTotal total = remarkable_;
+  total.recorded = host.recorded;
+  total.stalled = host.layers[stalled];
+  total.mpi = mpi;
+  total.cuda_blocked = host.layers[in_cuda];
+  total.between_polls = std::max(total.between_polls, Ticks{});
+  batch.add(total);
   for (const auto& [device, time] : gpus_) {
     const auto layers = LayeredTime(time).finish(until).layers;
     batch.add(record::GpuTotal{layers[compute], layers[nccl], layers[copies], device});

@@ -33,6 +33,7 @@ class Summary {
   void change_all_times(Change change);
 
   Names names_;
+  RecordedClock clock_;
   record::Batch kept_;  ///< the rows that stay as they are
   Activities activities_;
   Transfers transfers_;
@@ -45,6 +46,8 @@ class Summary {
   bool finishing_mpi_ = false;
   Ticks last_call_end_{};
   Ticks polling_{};
+  Ticks polled_until_{};
+  record::HostTotal remarkable_;  ///< all but the times that add up to the recorded one
   LayeredTime host_;
   LayeredTime idle_gpu_;  ///< what a GPU's time starts from, when its first work comes
   std::map<std::uint32_t, LayeredTime> gpus_;

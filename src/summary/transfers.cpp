@@ -20,14 +20,14 @@ record::TransferTotal& Transfers::total(const Key& key) {
   return totals_.try_emplace(key, none).first->second;
 }
 
-void Transfers::add(const record::Batch& batch, Names& names) {
+void Transfers::add(const record::Batch& batch, const RecordedClock& clock, Names& names) {
   for (const auto& post : batch.rows<record::MpiPost>()) add_post(post);
   for (const auto& part : batch.rows<record::MpiCollective>()) add_collective(part, names);
   for (const auto& access : batch.rows<record::MpiFileAccess>()) add_file_access(access, names);
   for (const auto& access : batch.rows<record::MpiOneSided>()) add_one_sided(access);
   for (const auto& completion : batch.rows<record::MpiCompletion>()) add_completion(completion);
   // Last, because a call is recorded after all that it did.
-  for (const auto& call : batch.rows<record::MpiCall>()) add_call(call);
+  for (const auto& call : batch.rows<record::MpiCall>()) add_call(clock.applied_to(call));
 }
 
 void Transfers::add_post(const record::MpiPost& post) {

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "summary/names.hpp"
+#include "summary/recorded_clock.hpp"
 
 namespace tcmpi::summary {
 
@@ -12,7 +13,7 @@ namespace tcmpi::summary {
 /// only the operations that are open.
 class Transfers {
  public:
-  void add(const record::Batch& batch, Names& names);
+  void add(const record::Batch& batch, const RecordedClock& clock, Names& names);
   void write(record::Batch& batch) const;
 
  private:

@@ -22,6 +22,8 @@ target_link_libraries(with_own_wrapper PRIVATE MPI::MPI_CXX Threads::Threads)
 add_library(foreign_mpi SHARED foreign_mpi.cpp)
 add_executable(uses_foreign_mpi uses_foreign_mpi.cpp)
 target_link_libraries(uses_foreign_mpi PRIVATE foreign_mpi)
+add_library(serial_plugin MODULE serial_plugin.cpp)
+target_link_libraries(serial_plugin PRIVATE foreign_mpi)
 
 if(NVTX_INCLUDE_DIR)
   add_executable(ranges ranges.cpp)

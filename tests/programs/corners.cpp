@@ -1,9 +1,14 @@
 // The less trodden parts of MPI 3. tests/system/test_mpi_corners.py holds the answers.
+#include <csetjmp>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "plain_messages.hpp"
+
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
 
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows few of the calls that make requests
 namespace {
@@ -141,6 +146,65 @@ void error_handler_that_sends() {
   if (rank == 1) receive(0, 0);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI's signature
+void ignore_error(MPI_Comm* /*comm*/, int* /*error*/, ...) {}
+
+void handled_errors() {
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  MPI_Comm_create_errhandler(ignore_error, &handler);
+  for (MPI_Comm comm : {world, MPI_COMM_SELF}) MPI_Comm_set_errhandler(comm, handler);
+  MPI_Send(out.data(), 1, MPI_DATATYPE_NULL, 1 - rank, 0, world);
+  MPI_Barrier(MPI_COMM_NULL);
+  send(1, 1 - rank, -5);
+  receive(77, 0);
+  rank == 0 ? send(2, 1, 0) : receive(0, 0);
+}
+
+std::jmp_buf way_out;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI's signature
+void jump_out(MPI_Comm* /*comm*/, int* /*error*/, ...) { std::longjmp(way_out, 1); }
+
+void jump_from_handler() {
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  MPI_Comm_create_errhandler(jump_out, &handler);
+  MPI_Comm_set_errhandler(world, handler);
+  if (setjmp(way_out) == 0) send(1, 77, 0);
+}
+
+void threads_free_a_type_in_use() {
+  if (rank == 1) {
+    receive(0, 1);
+    return receive(0, 0);
+  }
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(3, MPI_INT, &type);
+  MPI_Type_commit(&type);
+  const std::jthread freeing([copy = type]() mutable {
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    MPI_Type_free(&copy);
+    send(0, 1, 1);
+  });
+  MPI_Ssend(out.data(), 1, type, 1, 0, world);
+}
+
+void freed_after_a_look() {
+  if (rank == 0) return send(4, 1, 3);
+  MPI_Request request = post_receive(MPI_ANY_SOURCE, MPI_ANY_TAG);
+  for (int done = 0; done == 0;) MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+  MPI_Request_free(&request);
+}
+
+#ifdef OMPI_HAVE_MPI_EXT_PCOLLREQ
+void extension() {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPIX_Allreduce_init(out.data(), in.data(), 3, MPI_INT, MPI_SUM, world, MPI_INFO_NULL, &request);
+  MPI_Start(&request);
+  wait(request);
+  MPI_Request_free(&request);
+}
+#endif
+
 /// Both handles are given out again for something of another size or order.
 void reused_handles() {
   for (int length = 1; length <= 3; ++length) {
@@ -202,5 +266,12 @@ int main(int argc, char** argv) {
                        {"error_handler_that_sends", error_handler_that_sends},
                        {"reused_handles", reused_handles},
                        {"threads_on_one_tag", threads_on_one_tag},
+                       {"handled_errors", handled_errors},
+                       {"jump_from_handler", jump_from_handler},
+                       {"threads_free_a_type_in_use", threads_free_a_type_in_use},
+                       {"freed_after_a_look", freed_after_a_look},
+#ifdef OMPI_HAVE_MPI_EXT_PCOLLREQ
+                       {"extension", extension},
+#endif
                        {"spawn", spawn}});
 }

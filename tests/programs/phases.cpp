@@ -54,6 +54,15 @@ void ranges() {
       nvtxRangePop);
   nvtxRangePop();
 }
+
+void paused_in_range() {
+  nvtxRangePushA("whole");
+  for (int step = 0; step < 4; ++step) {
+    MPI_Pcontrol(step % 2);
+    work(50);
+  }
+  nvtxRangePop();
+}
 #endif
 
 /// The work is even, but rank 0 leaves half of it out.
@@ -91,6 +100,7 @@ int main(int argc, char** argv) {
                       {{"controlled", controlled},
 #ifdef WITH_NVTX
                        {"ranges", ranges},
+                       {"paused_in_range", paused_in_range},
 #endif
                        {"lopsided", lopsided},
                        {"steps", steps},

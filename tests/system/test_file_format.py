@@ -57,9 +57,15 @@ def test_the_documented_example_runs(long_run, tmp_path):
     assert "0 -> 1: 2880000 bytes" in output
 
 
-@pytest.mark.parametrize("name", ["gpu-workload", "hosts"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(f"format-1/{name}" for name in ("gpu-workload", "hosts")),
+        *(f"format-2/{name}" for name in ("exchange", "paused", "summary", "gpu-solver-summary")),
+    ],
+)
 def test_every_table_column_and_attribute_is_documented(tmp_path, name):
-    directory = shutil.copytree(RECORDED / name, tmp_path / "run")
+    directory = shutil.copytree(FIXTURES / name, tmp_path / "run")
     report(directory)
     ranks, timeline = DOCUMENT.split("## The timeline")
     for path, text in ((directory / "rank-0.h5", ranks), (directory / "timeline.h5", timeline)):
@@ -67,10 +73,12 @@ def test_every_table_column_and_attribute_is_documented(tmp_path, name):
             for attribute in file.attrs:
                 assert f"`{attribute}`" in DOCUMENT
             for table in set(file) - {"string", "string_bytes", "slab_entry", "slab_open"}:
-                section = re.search(rf"^\| `{table}` \|.*", text, re.MULTILINE)
-                assert section, table
+                pattern = rf"^\| [^|]*`{table}`.*"
+                assert re.search(pattern, text, re.MULTILINE), table
+                # The timeline's totals refer to those of a rank file.
+                lines = re.findall(pattern, DOCUMENT if "total" in table else text, re.MULTILINE)
                 for column in file[table]:
-                    assert f"`{column}`" in section[0], (table, column)
+                    assert f"`{column}`" in "".join(lines), (table, column)
 
 
 def assert_contains(found, expected, path="report"):
@@ -96,3 +104,13 @@ def test_rank_files_and_journals_of_format_1_still_merge(tmp_path):
     assert abs(hosts["ranks"][1]["clock_offset_ns"] - 3600 * 10**9) < 2000
     killed = report(shutil.copytree(RECORDED / "killed", tmp_path / "killed"))
     assert by_name(killed["mpi_calls"])["MPI_Barrier"]["calls"] == 10
+
+
+@pytest.mark.parametrize("name", ["exchange", "paused", "summary", "killed"])
+def test_runs_of_format_2_still_give_their_reports(tmp_path, name):
+    expected = json.loads((FIXTURES / "format-2" / f"{name}-report.json").read_text())
+    assert_contains(
+        report(shutil.copytree(FIXTURES / "format-2" / name, tmp_path / name)), expected
+    )
+    if name == "exchange":
+        assert_contains(report(FIXTURES / "format-2" / "exchange-timeline.h5"), expected)

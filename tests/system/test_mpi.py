@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 from files import end, function, parts_by_function
-from harness import BUILD, calls, program, record, report, run, traffic, warnings
+from harness import BUILD, TCMPI, calls, mpirun, program, record, report, run, traffic, warnings
 from mpis import ALL, each_mpi, record_whole
 
 LIBRARIES = BUILD / "lib" / "tcmpi"
@@ -41,7 +41,9 @@ def test_every_function_that_the_library_has_is_wrapped(mpi):
 def test_a_collector_brings_nothing_else_into_the_program(library):
     assert not re.search(r"libmpi|hdf5|libcu|libstdc\+\+", run("ldd", library).stdout)
     for symbol in symbols(library, "--defined-only"):
-        assert re.match("MPI_|mpi_|InitializeInjection|tcmpi_find_bodies|_ZN5tcmpi|TCMPI$", symbol)
+        assert re.match(
+            "MPIX?_|mpix?_|InitializeInjection|tcmpi_find_bodies|_ZN5tcmpi|TCMPI$", symbol
+        )
     assert run("/bin/true", env={"LD_PRELOAD": str(library), "LD_BIND_NOW": "1"}).stderr == ""
 
 
@@ -176,6 +178,33 @@ assert ctypes.CDLL(sys.argv[1], ctypes.RTLD_LOCAL).sum_of_ranks() == 1
 """
     record(tmp_path, 2, sys.executable, "-c", script, program("libmpi_plugin.so"))
     assert calls(report(tmp_path))["MPI_Allreduce"] == 2
+
+
+def test_plug_ins_with_stubs_and_with_a_real_mpi_each_reach_their_own(tmp_path):
+    script = """
+import ctypes, sys
+serial, parallel = (ctypes.CDLL(path, ctypes.RTLD_LOCAL) for path in sys.argv[1:])
+assert serial.ask_the_stub() == 15
+assert parallel.sum_of_ranks() == 1
+assert serial.ask_the_stub() == 15
+"""
+    plug_ins = [program("libserial_plugin.so"), program("libmpi_plugin.so")]
+    record(tmp_path, 2, sys.executable, "-c", script, *plug_ins)
+    counts = calls(report(tmp_path))
+    assert (counts["MPI_Allreduce"], "MPI_Send" in counts) == (2, False)
+
+
+def test_a_send_that_another_tool_makes_of_other_calls_is_one_message(tmp_path):
+    preload = f"LD_PRELOAD={program('libother_pmpi_tool.so')}"
+    run(*mpirun(2), "env", preload, TCMPI, "-o", tmp_path, program("exchange"), "send_modes")
+    assert traffic(report(tmp_path)) == {(0, 1): (10, 45), (1, 0): (2, 17)}
+
+
+def test_fortran_without_underscores_is_named_and_no_useful_time_is_claimed(tmp_path):
+    ALL[0].record(tmp_path, 2, ALL[0].build("bare_names.f90", flags=("-fno-underscoring",)))
+    result = report(tmp_path)
+    assert "the program calls mpi_barrier" in warnings(result)
+    assert result["ranks"][0]["useful_ns"] is None
 
 
 def test_another_pmpi_tool_still_sees_its_calls(tmp_path):

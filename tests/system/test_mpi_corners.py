@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 from files import function, parts_by_function
-from harness import by_name, calls, report, traffic
+from harness import by_name, calls, report, traffic, warnings
 from mpis import ALL, each_mpi, record_whole
 
 HAVE_MPI_4 = [mpi for mpi in ALL if not mpi.name.startswith(("openmpi-4", "mpich-3"))]
@@ -105,6 +105,31 @@ def test_collectives_between_two_groups_count_the_remote_group(corner):
 
 def test_a_send_from_an_error_handler_is_a_message_and_the_failed_one_is_not(corner):
     assert traffic(corner("error_handler_that_sends")[0]) == {(0, 1): (1, 5)}
+
+
+def test_errors_that_a_handler_swallows_leave_no_message_and_do_no_harm(corner):
+    assert traffic(corner("handled_errors")[0]) == {(0, 1): (1, 2)}
+
+
+def test_after_a_jump_out_of_mpi_no_time_is_claimed(tmp_path):
+    ALL[0].record(tmp_path, 0, ALL[0].build("corners.cpp"), "jump_from_handler")
+    result = report(tmp_path)
+    assert "jumped out of an MPI call" in warnings(result)
+    assert result["ranks"][0]["mpi_ns"] is None
+
+
+def test_a_type_that_another_thread_frees_during_the_send_keeps_its_size(corner):
+    assert traffic(corner("threads_free_a_type_in_use")[0]) == {(0, 1): (2, 12)}
+
+
+def test_a_finished_wildcard_receive_that_is_freed_without_a_wait_matches(corner):
+    assert corner("freed_after_a_look")[0]["messages"]["matched"] == 1
+
+
+@pytest.mark.parametrize("mpi", [one for one in ALL if one.name.startswith("openmpi-4")])
+def test_open_mpi_4s_own_persistent_collectives_count_too(mpi, tmp_path):
+    (row,) = record_whole(mpi, tmp_path, "corners.cpp", "extension")[0]["collectives"]
+    assert (row["name"], row["operations"], row["bytes_sent"]) == ("MPIX_Allreduce_init", 1, 24)
 
 
 def test_a_reused_handle_brings_nothing_of_its_earlier_use(corner):

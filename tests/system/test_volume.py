@@ -72,8 +72,9 @@ def test_a_capture_range_marks_them_too(tmp_path, options):
         assert calls(result, "ranges") == {"step": 12}
 
 
-def test_a_capture_range_that_never_comes_is_named_and_gives_no_figures(tmp_path):
-    result, _ = phases(tmp_path, "steps", 3, 0, options=["--capture-range", "absent"])
+@pytest.mark.parametrize("options", [[], ["--summary"]])
+def test_a_capture_range_that_never_comes_is_named_and_gives_no_figures(tmp_path, options):
+    result, _ = phases(tmp_path, "steps", 3, 0, options=["--capture-range", "absent", *options])
     assert "no NVTX range had the name in --capture-range" in warnings(result)
     assert result["efficiency"]["load_balance"] is None
     assert [rank["useful_ns"] for rank in result["ranks"]] == [None, None]
@@ -84,6 +85,20 @@ def test_a_rank_that_pauses_alone_is_not_taken_for_idle(tmp_path):
     assert "pauses differ between ranks" in warnings(result)
     assert result["efficiency"]["load_balance"] > 0.9
     assert_nothing_unmatched(result)
+
+
+def test_summaries_of_different_parts_of_the_run_blame_nobody(tmp_path):
+    result, _ = phases(tmp_path, "lopsided", options=["--summary"])
+    assert "the totals cover different parts of the run" in warnings(result)
+    assert (result["efficiency"]["load_balance"], result["findings"]) == (None, [])
+
+
+@pytest.mark.parametrize("options", [[], ["--summary"]])
+def test_a_range_around_pauses_counts_only_what_was_recorded(tmp_path, options):
+    program("ranges")
+    result, _ = phases(tmp_path, "paused_in_range", options=options, ranks=1)
+    assert result["ranges"][0]["host_ns"] == pytest.approx(result["run"]["elapsed_ns"], rel=0.05)
+    assert "recording was paused" in warnings(result)
 
 
 @each_mpi
@@ -108,6 +123,9 @@ def test_a_call_that_outlasts_the_delay_is_not_taken_for_work(tmp_path, options)
     assert working["useful_ns"] == pytest.approx(result["run"]["elapsed_ns"], rel=0.1)
     assert waiting["mpi_ns"] == pytest.approx(result["run"]["elapsed_ns"], rel=0.1)
     assert result["run"]["elapsed_ns"] < 1100 * MILLISECOND
+    assert (
+        by_name(result["mpi_calls"])["MPI_Barrier"]["max_ns"] <= result["run"]["elapsed_ns"] * 1.1
+    )
 
 
 @pytest.mark.parametrize("limit", [100_000, 2_000_000])
@@ -119,6 +137,7 @@ def test_max_size_stops_the_recording_and_not_the_job(tmp_path, limit):
     assert "the recording stops at --max-size" in warnings(result)
     assert (result["run"]["complete"], result["run"]["dropped_events"]) == (False, 0)
     assert result["messages"]["matched"] > limit / 200
+    assert traffic(result)[0, 1][0] == pytest.approx(traffic(result)[1, 0][0], abs=2)
     assert_nothing_unmatched(result)
 
 

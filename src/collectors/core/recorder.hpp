@@ -15,7 +15,7 @@ struct FortranCall;
 namespace tcmpi::collector {
 
 /// One thread's recording state.
-class ThreadRecorder {
+class ThreadRecorder {  // NOLINT(clang-analyzer-optin.performance.Padding): hot members come first
  public:
   ThreadRecorder(const ring::Producer& producer, std::uint64_t ordinal);
   ThreadRecorder(const ThreadRecorder&) = delete;

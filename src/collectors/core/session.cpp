@@ -31,7 +31,7 @@ void put_on_first_holds(const ring::Orders& orders, ring::Ring& ring) {
         std::pair(Hold::range, !orders.capture_range.empty()),
         std::pair(Hold::delay, now < orders.delay_end),
         std::pair(Hold::duration, orders.duration_end != 0 && now >= orders.duration_end)}) {
-    if (ring.gate.set(hold, held)) ring.identity.first_holds |= ring::bit_of(hold);
+    if (ring.gate.set(hold, held)) ring.identity.first_holds |= bit_of(hold);
   }
 }
 

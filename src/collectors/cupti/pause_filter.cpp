@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "ring/gate.hpp"
-
 namespace tcmpi::cupti {
 namespace {
 
@@ -18,8 +16,7 @@ void PauseFilter::add(std::vector<record::HoldChange> changes) {
                    [](const auto& a, const auto& b) { return a.time < b.time; });
   for (const record::HoldChange& change : changes) {
     const bool was_open = holds_ == 0;
-    holds_ =
-        change.held != 0 ? holds_ | ring::bit_of(change.hold) : holds_ & ~ring::bit_of(change.hold);
+    holds_ = change.held != 0 ? holds_ | bit_of(change.hold) : holds_ & ~bit_of(change.hold);
     paused_once_ = paused_once_ || holds_ != 0;
     if (was_open && holds_ != 0) stretches_.back().end = change.time;
     if (!was_open && holds_ == 0) stretches_.push_back({change.time, Ticks{INT64_MAX}});

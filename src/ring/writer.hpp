@@ -55,6 +55,7 @@ class Writer {
   [[gnu::always_inline]] void put(const Record& record) noexcept {
     const std::size_t start = used();
     std::byte* place = block_ + start;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): without a block there is no room
     *place = static_cast<std::byte>(record::All::index_of<Record>());
     record.store_fields(place + 1);
     header_->committed.store(start + 1 + sizeof record, std::memory_order_release);

@@ -21,7 +21,8 @@ std::vector<std::byte> differing_bits(std::span<const std::byte> rows, std::size
   const std::size_t stride = 8 * row_size;
   std::vector<std::byte> pattern(stride);
   std::vector<std::byte> found(stride);
-  for (std::size_t at = 0; at < stride; ++at) pattern[at] = rows[at % row_size];
+  for (std::size_t at = 0; at < stride; ++at)
+    pattern[at] = at < row_size ? rows[at] : pattern[at - row_size];
   for (std::size_t start = 0; start < rows.size(); start += stride) {
     const std::size_t length = std::min(stride, rows.size() - start);
     const std::byte* __restrict piece = &rows[start];
@@ -29,7 +30,7 @@ std::vector<std::byte> differing_bits(std::span<const std::byte> rows, std::size
     std::byte* __restrict bits = found.data();
     for (std::size_t at = 0; at < length; ++at) bits[at] |= piece[at] ^ first[at];
   }
-  for (std::size_t at = row_size; at < stride; ++at) found[at % row_size] |= found[at];
+  for (std::size_t at = stride; at-- > row_size;) found[at - row_size] |= found[at];
   found.resize(row_size);
   return found;
 }

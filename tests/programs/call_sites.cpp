@@ -31,7 +31,7 @@ namespace {
 
 /// The library is gone again, and the process too, before anything could list it at the end.
 void passing_library() {
-  void* library = dlopen(arguments[2], RTLD_NOW);
+  void* library = dlopen(command_line[2], RTLD_NOW);
   require(library != nullptr && reinterpret_cast<int (*)()>(dlsym(library, "own_rank"))() == 0);
   dlclose(library);
   std::raise(SIGKILL);

@@ -49,7 +49,7 @@ void one_sided() {
 /// Each rank writes 1, 2, ... 9 ints and reads as many, then reads across the file's end.
 void files() {
   MPI_File file = MPI_FILE_NULL;
-  MPI_File_open(world, arguments[2], MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+  MPI_File_open(world, command_line[2], MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
   const MPI_Offset own = 1000 * rank;
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Status* const none = MPI_STATUS_IGNORE;
@@ -241,9 +241,9 @@ void spawn() {
   MPI_Comm other = MPI_COMM_NULL;
   MPI_Comm_get_parent(&other);
   const bool is_child = other != MPI_COMM_NULL;
-  std::array<char*, 2> words{arguments[1], nullptr};
+  std::array<char*, 2> words{command_line[1], nullptr};
   if (!is_child) {
-    MPI_Comm_spawn(arguments[0], words.data(), 1, MPI_INFO_NULL, 0, world, &other,
+    MPI_Comm_spawn(command_line[0], words.data(), 1, MPI_INFO_NULL, 0, world, &other,
                    MPI_ERRCODES_IGNORE);
   }
   if (rank == 0) is_child ? receive(0, 0, other) : send(3, 0, 0, other);

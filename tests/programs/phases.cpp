@@ -76,12 +76,12 @@ void lopsided() {
 
 /// STEPS MILLISECONDS. The n-th message has n bytes, up to 1000, and the tag n.
 void steps() {
-  for (int step = 0; step < std::stoi(arguments[2]); ++step) {
+  for (int step = 0; step < std::stoi(command_line[2]); ++step) {
     const int peer = 1 - rank % 2 + rank / 2 * 2;
     MPI_Request request = post_receive(MPI_ANY_SOURCE, step % 30'000);
     send(step % 1000, peer, step % 30'000);
     wait(request);
-    if (const int pause = std::stoi(arguments[3]); pause > 0) work(pause);
+    if (const int pause = std::stoi(command_line[3]); pause > 0) work(pause);
     if (step % 10 == 0) MPI_Allreduce(out.data(), in.data(), 1, MPI_INT, MPI_SUM, world);
   }
   if (rank == 0) std::puts("finished");

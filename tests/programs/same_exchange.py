@@ -3,7 +3,11 @@ job where one rank fails."""
 
 from array import array
 
-from mpi4py import MPI
+import mpi4py
+
+# Where ranks cannot read each other's memory, Open MPI 4 has no windows for several threads.
+mpi4py.rc.thread_level = "funneled"
+from mpi4py import MPI  # noqa: E402
 
 RANKS, ROOM = 3, 16
 WORLD = MPI.COMM_WORLD

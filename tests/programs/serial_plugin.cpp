@@ -2,4 +2,4 @@
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int MPI_Send(const void*, int, int, int, int, int);
 
-extern "C" int ask_the_stub() { return MPI_Send(nullptr, 1, 2, 3, 4, 5); }
+extern "C" int ask_the_stub() { return 100 + MPI_Send(nullptr, 1, 2, 3, 4, 5); }

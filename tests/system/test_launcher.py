@@ -122,7 +122,7 @@ def test_a_job_with_some_ranks_under_tcmpi_ends_and_is_marked(tmp_path):
 def test_a_program_may_close_all_descriptors_and_exec(tmp_path):
     assert record(tmp_path, 0, program("lifecycle"), "replace_self").stdout == "replaced\n"
     result = report(tmp_path)
-    assert (calls(result)["MPI_Barrier"], result["run"]["complete"]) == (10, True)
+    assert (calls(result)["MPI_Barrier"], result["ranks"][0]["ending"]) == (10, "exit 0")
 
 
 def test_a_kill_that_follows_the_warning_at_once_loses_nothing_from_before_it(tmp_path):

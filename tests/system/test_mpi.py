@@ -184,9 +184,9 @@ def test_plug_ins_with_stubs_and_with_a_real_mpi_each_reach_their_own(tmp_path):
     script = """
 import ctypes, sys
 serial, parallel = (ctypes.CDLL(path, ctypes.RTLD_LOCAL) for path in sys.argv[1:])
-assert serial.ask_the_stub() == 15
+assert serial.ask_the_stub() == 115
 assert parallel.sum_of_ranks() == 1
-assert serial.ask_the_stub() == 15
+assert serial.ask_the_stub() == 115
 """
     plug_ins = [program("libserial_plugin.so"), program("libmpi_plugin.so")]
     record(tmp_path, 2, sys.executable, "-c", script, *plug_ins)

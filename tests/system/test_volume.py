@@ -199,7 +199,7 @@ def test_a_summary_survives_the_death_of_tcmpi(tmp_path):
     finish(process, -signal.SIGKILL)
     result = report(tmp_path)
     assert (calls(result)["MPI_Barrier"], result["run"]["complete"]) == (10, False)
-    assert result["ranks"][0]["useful_ns"] < 100 * MILLISECOND, "it hung for the rest"
+    assert result["run"]["elapsed_ns"] < 100 * MILLISECOND, "what it did after that is not known"
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from .header import VARIADIC_WORDS, Prototype
 from .table import Meaning, Table
 
 # The parameters that a form has beyond those in the table, and what `request` then is.
-FORMS = {
+FORMS: dict[int, tuple[list[str], str]] = {
     0: ([], "constexpr MPI_Request* request = nullptr;"),
     1: (["request"], ""),
     2: (["info", "made"], "const Request request = Request::persistent(made);"),

@@ -105,9 +105,10 @@ void record_finish(Call& call, Word session) {
   const Unnoticed unnoticed;
   // Libraries may have been loaded since the start.
   std::string detail = collector::orders().traces(Source::mpi) ? describe_bypass() : "";
-  if (call.is_nested())
+  if (call.is_nested()) {
     detail =
         "the program jumped out of an MPI call or finished inside one, so its times are not known";
+  }
   call.recorder().note(Source::mpi, SourceState::finished, detail);
 }
 

@@ -121,7 +121,7 @@ Table traffic_table(const Scope& scope, const std::vector<Lane>& lanes) {
                                      : Unavailable{};
   };
   Table table{"traffic",
-              "Traffic",
+              "Point-to-point traffic",
               tables::Layout::matrix,
               {{"layer", ""},
                {"kind", "kind"},
@@ -137,6 +137,7 @@ Table traffic_table(const Scope& scope, const std::vector<Lane>& lanes) {
   const Traffic traffic(scope);
   for (const auto& [key, volume] : traffic.volumes()) {
     const auto [kind, from, to] = key;
+    if (kind == "rma") table.title = "Point-to-point traffic (p2p) and one-sided traffic (rma)";
     table.add({"mpi", std::string(kind), from, to, volume.messages, volume.bytes.value(),
                host_of(from), host_of(to), gpus[from], gpus[to]});
   }

@@ -16,7 +16,7 @@
 namespace tcmpi {
 
 /// Of rank files, journals and timelines alike.
-constexpr std::int64_t format_version = 3;
+constexpr std::int64_t format_version = 4;
 
 struct ColumnStyle {
   const char* unit;

@@ -11,6 +11,7 @@ tcmpi_library(tcmpi_ring
 
 tcmpi_library(tcmpi_store
   SOURCES store/chunk_packer.cpp store/hdf5_file.cpp store/journal.cpp store/planes.cpp
+          store/journal_tail.cpp store/journal_writer.cpp
           store/rank_file.cpp store/run_files.cpp store/table_io.cpp
   USES tcmpi_records fmt::fmt)
 target_link_libraries(tcmpi_store PRIVATE HDF5::HDF5 ZLIB::ZLIB)

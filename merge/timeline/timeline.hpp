@@ -5,6 +5,7 @@
 
 #include "records/strings.hpp"
 #include "timeline/device_rows.hpp"
+#include "timeline/ending_rows.hpp"
 #include "timeline/nccl_rows.hpp"
 #include "timeline/rows.hpp"
 
@@ -39,7 +40,7 @@ class Timeline
                     Device, Range, Gap, Module, Warning, Site, OneSided, FileAccess, Pause,
                     ActivityTotal, TransferTotal, HostTotal, GpuTotal, SourceNote, NcclCommunicator,
                     NcclMember, NcclOperation, NcclPart, NcclTotal, Buffer, StagingCopy, CopyRoute,
-                    MemoryUse, Migration, GpuMetric, GpuSensor, GpuPlace, GpuLink> {
+                    MemoryUse, Migration, GpuMetric, GpuSensor, GpuPlace, GpuLink, RankEnd> {
  public:
   RunInfo info;
   Strings strings{""};

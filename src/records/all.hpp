@@ -7,6 +7,7 @@
 #include "records/nccl.hpp"
 #include "records/nvtx.hpp"
 #include "records/process.hpp"
+#include "records/state.hpp"
 #include "records/totals.hpp"
 
 namespace tcmpi::record {
@@ -19,7 +20,8 @@ using All =
            Context, Device, RangeBegin, RangeEnd, HoldChange, MpiSkipped, MpiOneSided,
            MpiFileAccess, ActivityTotal, TransferTotal, HostTotal, GpuTotal, NcclMember, NcclCall,
            NcclTask, NcclLaunch, NcclTotal, GraphNode, MpiBuffer, CopyAddress, SharedMemory,
-           Allocation, Migration, GpuMetric, GpuSensor, GpuPlace, GpuLink>;
+           Allocation, Migration, GpuMetric, GpuSensor, GpuPlace, GpuLink, ProcessState,
+           ThreadState, OpenOperation, CommunicatorState, RecentCollective, ChannelCount>;
 
 // The hot path copies these, so their size is a cost of every call.
 static_assert(sizeof(MpiCall) == 48 && sizeof(MpiPost) == 40 && sizeof(MpiCompletion) == 40);

@@ -21,6 +21,7 @@ class RowBytes {
   void clear() { size_ = 0; }
 
   [[nodiscard]] std::span<const std::byte> bytes() const { return {storage_.data(), size_}; }
+  std::span<std::byte> bytes_to_change() { return {storage_.data(), size_}; }
 
  private:
   std::vector<std::byte> storage_;

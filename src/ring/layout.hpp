@@ -11,11 +11,12 @@
 
 #include "records/all.hpp"
 #include "ring/gate.hpp"
+#include "ring/whereabouts.hpp"
 
 namespace tcmpi::ring {
 
 /// Changes with any struct here or in records/, since both ends must come from one build.
-constexpr std::uint64_t protocol = 0x7463'6d70'6900'0003;
+constexpr std::uint64_t protocol = 0x7463'6d70'6900'0004;
 
 constexpr std::size_t block_size = 32UL * 1024;
 constexpr std::size_t block_count = 512;
@@ -49,11 +50,15 @@ struct OpenCall {
               (std::uint32_t, flags, as::number));  // the wrappers' own
 };
 
-/// What a thread has begun and not yet recorded. The parent takes it when the process has ended.
+/// What a thread has begun and not yet recorded. The parent looks at it with each drain.
 struct alignas(64) ThreadSlot {
   OpenCall open_call;  ///< the outermost
+  std::array<Intent, 2> intents;
   std::atomic<std::uint32_t> taken;
   ThreadId thread;
+  StringId unrecorded_function;  ///< of the last call that fell in a pause
+  GpuCall gpu_call;
+  std::array<HandleKey, requests_per_thread> requests;  ///< those of the intent
   std::array<record::MpiPoll, folds_per_thread> folds;  ///< unused while `calls` is 0
 };
 
@@ -85,6 +90,10 @@ struct Ring {
   std::atomic<std::uint32_t> reader_gone;
   std::atomic<std::uint64_t> dropped;
   std::atomic<Ticks> first_drop;
+  /// A process that is about to be killed raises the first, and the parent answers in the second.
+  std::atomic<std::uint32_t> flushes_asked;
+  std::atomic<std::uint32_t> flushes_done;
+  Whereabouts whereabouts;
   std::array<BlockHeader, block_count> headers;
   std::array<ThreadSlot, slot_count> slots;
   alignas(4096) std::array<std::array<std::byte, block_size>, block_count> blocks;

@@ -19,8 +19,9 @@ struct Orders {
   Nanos delay_end = 0;
   Nanos duration_end = 0;
   std::uint32_t backlog_limit = block_count;
-  Nanos metrics_period = 0;  ///< of --gpu-metrics; 0 without it
-  std::uint64_t run = 0;     ///< equal in all processes of the run
+  Nanos metrics_period = 0;        ///< of --gpu-metrics; 0 without it
+  std::uint64_t run = 0;           ///< equal in all processes of the run
+  Nanos io_timeout = 15 * second;  ///< how long the run's file system may stay silent
   std::string capture_range;
 
   [[nodiscard]] bool traces(record::Source source) const { return (sources & bit_of(source)) != 0; }

@@ -9,37 +9,11 @@
 #include "records/batch.hpp"
 #include "records/rank_info.hpp"
 #include "records/strings.hpp"
+#include "store/journal_tail.hpp"
+#include "store/journal_writer.hpp"
 #include "store/planes.hpp"
 
 namespace tcmpi::store {
-
-class JournalWriter {
- public:
-  explicit JournalWriter(std::filesystem::path path);
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  [[nodiscard]] std::uint64_t size() const { return size_; }
-
-  void append(const record::Batch& batch);
-
-  /// The last one in a journal holds.
-  void append(const RankInfo& info);
-
-  /// Puts these in place of all that it holds, so that a kill leaves either the old or the new.
-  void replace(const RankInfo& info, const record::Batch& batch);
-
-  /// Gives up the descriptor until the next append, since a script may run thousands of programs.
-  void rest() { file_ = {}; }
-
- private:
-  void write_out();
-
-  std::filesystem::path path_;
-  UniqueFd file_;
-  off_t size_ = 0;
-  std::string buffer_;
-  std::vector<PlaneCoder> coders_;
-};
 
 /// Reads a journal up to its first block that is not whole.
 class JournalReader {
@@ -65,12 +39,16 @@ class JournalReader {
     std::size_t rows = 0;
   };
 
+  void read_description(std::uint32_t kind, std::uint32_t rows, std::string_view bytes);
+  void read_tail(std::string_view payload, std::uint32_t blocks);
+
   UniqueFd file_;
   std::string name_;
   std::int64_t version_ = 0;
   RankInfo info_;
   Strings strings_;
   std::array<Extent, record::All::count> extents_{};
+  std::vector<TailBlock> tail_;  ///< kept here, since a live writer overwrites it
 };
 
 }  // namespace tcmpi::store

@@ -17,6 +17,7 @@ tcmpi_library(tcmpi_matching
 tcmpi_library(tcmpi_assembly
   SOURCES assembly/align.cpp assembly/assemble.cpp assembly/call_sites.cpp assembly/copy_routes.cpp
           assembly/hardware.cpp assembly/import_cuda.cpp assembly/import_host.cpp
+          assembly/import_job.cpp
           assembly/import_memory.cpp assembly/import_nccl.cpp assembly/import_totals.cpp
           assembly/nccl_kernels.cpp assembly/nccl_warnings.cpp assembly/order.cpp
           assembly/staging.cpp assembly/volume_warnings.cpp assembly/warnings.cpp
@@ -31,7 +32,8 @@ tcmpi_library(tcmpi_analyses
           analyses/collectives.cpp analyses/devices.cpp analyses/efficiency.cpp analyses/file_io.cpp
           analyses/findings.cpp analyses/gpu_hardware.cpp analyses/gpu_time.cpp
           analyses/graph_nodes.cpp analyses/host_time.cpp analyses/hot_spots.cpp
-          analyses/hottest_kernel.cpp analyses/kernels.cpp analyses/memory.cpp
+          analyses/hottest_kernel.cpp analyses/job.cpp
+          analyses/kernels.cpp analyses/memory.cpp
           analyses/mpi_calls.cpp analyses/nccl.cpp analyses/nccl_operations.cpp
           analyses/nccl_waits.cpp analyses/ncu_command.cpp analyses/occupancy.cpp
           analyses/ranges.cpp analyses/ranks.cpp analyses/run.cpp analyses/scope.cpp

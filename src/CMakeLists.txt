@@ -12,7 +12,7 @@ tcmpi_library(tcmpi_ring
 tcmpi_library(tcmpi_store
   SOURCES store/chunk_packer.cpp store/hdf5_file.cpp store/journal.cpp store/planes.cpp
           store/journal_tail.cpp store/journal_writer.cpp
-          store/rank_file.cpp store/run_files.cpp store/table_io.cpp
+          store/rank_file.cpp store/run_files.cpp store/scratch_links.cpp store/table_io.cpp
   USES tcmpi_records fmt::fmt)
 target_link_libraries(tcmpi_store PRIVATE HDF5::HDF5 ZLIB::ZLIB)
 
@@ -22,15 +22,16 @@ tcmpi_library(tcmpi_summary
   USES tcmpi_records)
 
 tcmpi_library(tcmpi_launcher
-  SOURCES launcher/attempts.cpp launcher/launcher.cpp launcher/numa.cpp
+  SOURCES launcher/allocation.cpp launcher/attempts.cpp launcher/launcher.cpp launcher/numa.cpp
           launcher/process_journal.cpp launcher/program.cpp launcher/program_environment.cpp
           launcher/rank_files.cpp launcher/rank_names.cpp launcher/recorded_process.cpp
-          launcher/run_directory.cpp launcher/signal_relay.cpp launcher/volume.cpp
+          launcher/run_directory.cpp launcher/scratch.cpp launcher/signal_relay.cpp launcher/volume.cpp
           launcher/worker_place.cpp
   USES tcmpi_ring tcmpi_store tcmpi_summary)
 target_compile_definitions(tcmpi_launcher PUBLIC TCMPI_VERSION="${PROJECT_VERSION}")
 
-add_executable(tcmpi cli/audit_command.cpp cli/main.cpp cli/record_command.cpp
+add_executable(tcmpi cli/audit_command.cpp cli/gather_command.cpp
+                     cli/main.cpp cli/record_command.cpp
                      cli/report_commands.cpp cli/table_options.cpp cli/values.cpp
                      cli/volume_options.cpp)
 target_link_libraries(tcmpi PRIVATE tcmpi_launcher tcmpi_assembly tcmpi_analyses tcmpi_reports

@@ -20,6 +20,7 @@ void add_run(const Analysis& analysis, tables::Report& report);
 void add_findings(const Analysis& analysis, tables::Report& report);
 void add_efficiency(const Analysis& analysis, tables::Report& report);
 void add_ranks(const Analysis& analysis, tables::Report& report);
+void add_job(const Analysis& analysis, tables::Report& report);
 void add_devices(const Analysis& analysis, tables::Report& report);
 void add_gpu_metrics(const Analysis& analysis, tables::Report& report);
 void add_gpu_sensors(const Analysis& analysis, tables::Report& report);

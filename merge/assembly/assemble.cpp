@@ -1,6 +1,7 @@
 #include "assembly/assemble.hpp"
 
 #include "assembly/hardware.hpp"
+#include "assembly/import_job.hpp"
 #include "assembly/memory.hpp"
 #include "assembly/stages.hpp"
 #include "matching/accesses.hpp"
@@ -46,6 +47,7 @@ timeline::Timeline assemble(const Run& run) {
     indexes.emplace_back(recording, std::ssize(timeline.rows<timeline::MpiCall>()));
     import_host(sources.emplace_back(recording, devices, timeline), timeline);
     import_totals(sources.back(), timeline);
+    import_job(recording.info, timeline);
   }
   name_call_sites(sources, timeline);
   import_cuda(sources, timeline);

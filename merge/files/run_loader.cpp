@@ -13,6 +13,7 @@
 #include "files/job_identity.hpp"
 #include "store/rank_file.hpp"
 #include "store/run_files.hpp"
+#include "store/scratch_links.hpp"
 
 namespace tcmpi::files {
 namespace {
@@ -132,6 +133,7 @@ assembly::Run load_run(const fs::path& directory) {
   store::RunFiles files = store::list_run_files(directory);
   files.rank_files.insert(files.rank_files.end(), files.journals.begin(), files.journals.end());
   assembly::Run run;
+  if (const auto left = store::describe_scratch_links(directory)) run.problems.push_back(*left);
   std::vector<Found> found;
   for (const fs::path& path : files.rank_files) {
     try {

@@ -6,6 +6,7 @@
 #include "records/strings.hpp"
 #include "timeline/device_rows.hpp"
 #include "timeline/ending_rows.hpp"
+#include "timeline/job_rows.hpp"
 #include "timeline/nccl_rows.hpp"
 #include "timeline/rows.hpp"
 
@@ -40,7 +41,8 @@ class Timeline
                     Device, Range, Gap, Module, Warning, Site, OneSided, FileAccess, Pause,
                     ActivityTotal, TransferTotal, HostTotal, GpuTotal, SourceNote, NcclCommunicator,
                     NcclMember, NcclOperation, NcclPart, NcclTotal, Buffer, StagingCopy, CopyRoute,
-                    MemoryUse, Migration, GpuMetric, GpuSensor, GpuPlace, GpuLink, RankEnd> {
+                    MemoryUse, Migration, GpuMetric, GpuSensor, GpuPlace, GpuLink, RankEnd, Job,
+                    Binding> {
  public:
   RunInfo info;
   Strings strings{""};

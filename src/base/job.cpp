@@ -20,6 +20,7 @@ bool take_place(JobPlace& place, const char* launcher, const char* rank_name,
 }
 
 constexpr const char* torchrun_variable = "TORCHELASTIC_RUN_ID";
+constexpr const char* hydra_variable = "MPI_LOCALNRANKS";
 
 struct Ancestor {
   pid_t pid;
@@ -47,7 +48,7 @@ Ancestor setter_of(const std::string& variable) {
 /// Whether the variable was set below any launcher of tasks. Either may have started the other.
 bool is_innermost(const char* variable) {
   if (environment(variable).empty()) return false;
-  for (const char* other : {"OMPI_COMM_WORLD_SIZE", "MPI_LOCALNRANKS", "SLURM_STEP_NUM_TASKS"}) {
+  for (const char* other : {"OMPI_COMM_WORLD_SIZE", hydra_variable, "SLURM_STEP_NUM_TASKS"}) {
     if (!environment(other).empty()) {
       return setter_of(variable).generation < setter_of(other).generation;
     }
@@ -57,6 +58,40 @@ bool is_innermost(const char* variable) {
 
 std::string slurm_step() {
   return environment("SLURM_JOB_ID") + "." + environment("SLURM_STEP_ID");
+}
+
+/// A requeued job keeps its id, and counts its steps from 0 again.
+std::string slurm_restarts() { return environment("SLURM_RESTART_COUNT"); }
+
+/// As squeue shows it.
+std::string slurm_job_label() {
+  const auto array = slurm_number("SLURM_ARRAY_JOB_ID");
+  const auto task = slurm_number("SLURM_ARRAY_TASK_ID");
+  return array && task ? std::to_string(*array) + "_" + std::to_string(*task)
+                       : environment("SLURM_JOB_ID");
+}
+
+/// What follows `label` in a process's `environ` or `cmdline`, up to the end of that entry.
+std::string entry_after(pid_t process, const char* file, const std::string& label) {
+  const std::string entries =
+      '\0' + read_small_file("/proc/" + std::to_string(process) + "/" + file);
+  const std::size_t start = entries.find('\0' + label);
+  return start == std::string::npos ? "" : &entries[start + 1 + label.size()];
+}
+
+/// Hydra gives no id, but all of a job's proxies are told the address of its mpiexec.
+std::string hydra_key() {
+  const pid_t proxy = setter_of(hydra_variable).pid;
+  const auto option = [&](const std::string& name) {
+    return entry_after(proxy, "cmdline", name + '\0');
+  };
+  std::string key = option("--control-port");
+  if (environment(hydra_variable) == environment("PMI_SIZE")) {
+    key += environment("MPIR_CVAR_CH3_INTERFACE_HOSTNAME") + std::to_string(proxy);
+  }
+  // Ports and process ids come round again. Proxies that srun has started share a step.
+  key += option("--launcher") == "slurm" ? slurm_step() : environment("SLURM_JOB_ID");
+  return key + "." + slurm_restarts();
 }
 
 std::string master() { return environment("MASTER_ADDR") + ":" + environment("MASTER_PORT"); }
@@ -78,6 +113,23 @@ std::string torchrun_key() {
 
 }  // namespace
 
+std::optional<std::int64_t> slurm_number(const char* variable) {
+  constexpr std::int64_t first_special = 0xfffffff0;
+  const auto number = parse_integer(environment(variable));
+  return number && *number >= 0 && *number < first_special ? number : std::nullopt;
+}
+
+bool is_task_of_srun() {
+  return !environment("SLURM_STEP_NUM_TASKS").empty() && environment(hydra_variable).empty() &&
+         environment("OMPI_COMM_WORLD_SIZE").empty();
+}
+
+std::string slurm_node_name() {
+  // Hydra hands the first node's variables to the ranks of all nodes.
+  if (environment(hydra_variable).empty()) return environment("SLURMD_NODENAME");
+  return entry_after(setter_of(hydra_variable).pid, "environ", "SLURMD_NODENAME=");
+}
+
 std::optional<JobPlace> worker_place_from_environment() {
   JobPlace place;
   // PyTorch's convention, which other launchers follow too. RANK alone could mean anything.
@@ -93,7 +145,7 @@ std::optional<JobPlace> worker_place_from_environment() {
 
 JobPlace job_place_from_environment() {
   JobPlace place;
-  place.label = environment("SLURM_JOB_ID");
+  place.label = slurm_job_label();
   // The innermost launcher wins: under mpirun, Slurm's variables describe the script or a daemon.
   if (is_innermost(torchrun_variable) && take_place(place, "torchrun", "RANK", "WORLD_SIZE")) {
     place.key = torchrun_key();
@@ -101,14 +153,12 @@ JobPlace job_place_from_environment() {
     // Open MPI 4's namespace is a 16-bit hash that repeats; its transport key is random.
     place.key =
         environment("OMPI_MCA_orte_precondition_transports") + environment("PMIX_NAMESPACE");
-  } else if (!environment("MPI_LOCALNRANKS").empty() &&
+  } else if (!environment(hydra_variable).empty() &&
              take_place(place, "hydra", "PMI_RANK", "PMI_SIZE")) {
-    if (environment("MPI_LOCALNRANKS") == environment("PMI_SIZE")) {
-      place.key = environment("MPIR_CVAR_CH3_INTERFACE_HOSTNAME") + std::to_string(getppid());
-    }
+    place.key = hydra_key();
   } else if (take_place(place, "srun", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS")) {
     place.label.append(".").append(environment("SLURM_STEP_ID"));
-    place.key = place.label + "." + environment("SLURM_RESTART_COUNT");
+    place.key = slurm_step() + "." + slurm_restarts();
   }
   // Other launchers of workers give no id. A script that only repeats its task's place is none.
   if (const auto worker = worker_place_from_environment();
@@ -116,8 +166,12 @@ JobPlace job_place_from_environment() {
     place.launcher = worker->launcher;
     place.rank = worker->rank;
     place.size = worker->size;
-    place.label = environment("SLURM_JOB_ID");
+    place.label = slurm_job_label();
     place.key = master() + " " + slurm_step();
+  }
+  // Their key outlasts a requeue, so that a directory given with -o takes it as another attempt.
+  if (place.launcher == "torchrun" && !slurm_restarts().empty()) {
+    place.label += "-restart-" + slurm_restarts();
   }
   return place;
 }

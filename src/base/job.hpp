@@ -23,4 +23,13 @@ std::optional<JobPlace> worker_place_from_environment();
 
 JobPlace job_place_from_environment();
 
+/// One of Slurm's ids or counts. None for the values that mean "no task" or a step of Slurm's own.
+std::optional<std::int64_t> slurm_number(const char* variable);
+
+/// False under mpirun, where the step and its binding are those of a daemon, if of anything.
+bool is_task_of_srun();
+
+/// Empty where Slurm has not said it.
+std::string slurm_node_name();
+
 }  // namespace tcmpi

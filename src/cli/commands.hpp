@@ -12,6 +12,7 @@ namespace tcmpi::cli {
 using Words = std::vector<std::string>;
 
 int record_command(const Words& words);
+int gather_command(const Words& words);
 int merge_command(const Words& words);
 int report_command(const Words& words);
 int audit_command(const Words& words);

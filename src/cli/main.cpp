@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
       if (words.front() == "merge") return cli::merge_command(rest);
       if (words.front() == "report") return cli::report_command(rest);
       if (words.front() == "audit") return cli::audit_command(rest);
+      if (words.front() == "--gather") return cli::gather_command(rest);
     }
     return cli::record_command(words);
   } catch (const Error& error) {

@@ -10,6 +10,7 @@
 #include "launcher/launcher.hpp"
 #include "reports/reports.hpp"
 #include "store/run_files.hpp"
+#include "store/scratch_links.hpp"
 
 namespace tcmpi::cli {
 namespace {
@@ -37,6 +38,7 @@ void conclude(const launcher::FinishedRun& run, bool merge) {
     std::fputs(reports::render_summary(report, path).c_str(), stderr);
   } else {
     tell_user("recorded " + counted(run.ranks, "rank") + "; next: tcmpi merge " + shell_word(path));
+    if (const auto left = store::describe_scratch_links(run.directory)) tell_user(*left);
   }
 }
 
@@ -57,17 +59,23 @@ int record_command(const Words& words) {
   app.footer(
       "Use:\n"
       "  mpirun -n 8 tcmpi [OPTIONS] [--] PROGRAM [ARGS]   record a run\n"
+      "  tcmpi --gather RUN                                fetch what a kill left in --scratch\n"
       "  tcmpi merge RUN                                   build RUN/timeline.h5\n"
       "  tcmpi report RUN [--json | --csv TABLE]           print the tables\n"
       "  tcmpi audit RUN [--expect LIST] [--fail-on LIST]  who sent what to whom, and how fast");
   app.set_version_flag("--version", "tcmpi " TCMPI_VERSION);
   std::string directory;
+  std::string scratch;
   bool force = false;
   bool no_merge = false;
   bool no_clock_probes = false;
   app.add_option("-o,--output", directory, "The run's directory; by default tcmpi-PROGRAM-JOB")
       ->type_name("DIR")
       ->envname("TCMPI_OUTPUT");
+  app.add_option("--scratch", scratch,
+                 "Write to this directory on each node, and move the files at the end")
+      ->type_name("DIR")
+      ->envname("TCMPI_SCRATCH");
   app.add_flag("--force", force, "Replace an earlier run in that directory")
       ->envname("TCMPI_FORCE");
   app.add_flag("--no-merge", no_merge, "Only record")->envname("TCMPI_NO_MERGE");
@@ -87,7 +95,7 @@ int record_command(const Words& words) {
                 Error::usage);
   }
   launcher::record_program(
-      {{program, words.end()}, directory, force, !no_clock_probes, volume.volume()},
+      {{program, words.end()}, directory, scratch, force, !no_clock_probes, volume.volume()},
       [&](const launcher::FinishedRun& run) { conclude(run, !no_merge); });
 }
 

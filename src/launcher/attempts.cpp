@@ -1,10 +1,15 @@
 #include "launcher/attempts.hpp"
 
+#include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <set>
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <sstream>
 
 #include "base/error.hpp"
+#include "store/rank_file.hpp"
 #include "store/run_files.hpp"
 
 namespace tcmpi::launcher {
@@ -26,15 +31,35 @@ void move_into(const fs::path& directory, const std::vector<fs::path>& files) {
   }
 }
 
-/// How the names of these tcmpis' journals begin.
-std::set<std::string> journal_stems(const fs::path& presences) {
-  std::set<std::string> stems;
+/// For each rank that has tcmpis at work, their process ids, each with its number of journals.
+using Latecomers = std::map<std::int64_t, std::map<std::int64_t, std::int64_t>>;
+
+/// The numbers in a name such as "rank-3.4711-0.journal".
+std::vector<std::int64_t> numbers_in(std::string name) {
+  std::replace_if(
+      name.begin(), name.end(), [](char one) { return one < '0' || one > '9'; }, ' ');
+  std::istringstream words(name);
+  return {std::istream_iterator<std::int64_t>(words), {}};
+}
+
+/// Takes the files of the ranks that are at work out of `files`.
+Latecomers find_latecomers(const fs::path& presences, store::RunFiles& files) {
+  Latecomers late;
   std::error_code none_at_work;
   for (const fs::directory_entry& entry : fs::directory_iterator(presences, none_at_work)) {
-    const std::string name = entry.path().filename();
-    stems.insert("rank-" + name.substr(0, name.find('-')));
+    const auto rank_and_pid = numbers_in(entry.path().filename());
+    if (rank_and_pid.size() == 2) late[rank_and_pid[0]][rank_and_pid[1]] = 0;
   }
-  return stems;
+  std::erase_if(files.rank_files,
+                [&](const fs::path& file) { return late.contains(*store::rank_in_name(file)); });
+  std::erase_if(files.journals, [&](const fs::path& file) {
+    const auto numbers = numbers_in(file.filename());
+    if (numbers.size() != 3 || !late.contains(numbers[0])) return false;
+    std::int64_t& journals = late[numbers[0]][numbers[1]];
+    journals = std::max(journals, std::min(numbers[2], store::most_ranks) + 1);
+    return true;
+  });
+  return late;
 }
 
 }  // namespace
@@ -43,6 +68,10 @@ Attempts::Attempts(fs::path run, fs::path presences, JobPlace place)
     : run_(std::move(run)), presences_(std::move(presences)), place_(std::move(place)) {}
 
 fs::path Attempts::roll() const { return run_ / rolls_name / std::to_string(place_.size); }
+
+fs::path Attempts::late_notes(std::int64_t rank) const {
+  return run_ / rolls_name / "late" / std::to_string(rank);
+}
 
 int Attempts::extra_run_count() const {
   int count = 0;
@@ -58,15 +87,10 @@ bool Attempts::join() const {
 
 void Attempts::begin_next() const {
   store::RunFiles files = store::list_run_files(run_);
+  Latecomers late;
   if (fs::exists(roll())) {
     // A worker's script may run tcmpi twice, and a slower rank still be in the first program.
-    const std::set<std::string> at_work = journal_stems(presences_);
-    const auto is_at_work = [&](const fs::path& file) {
-      const std::string name = file.filename();
-      return at_work.contains(name.substr(0, name.find('.')));
-    };
-    std::erase_if(files.journals, is_at_work);
-    std::erase_if(files.rank_files, is_at_work);
+    late = find_latecomers(presences_, files);
   } else {
     fs::remove_all(presences_);  // of workers that were killed
   }
@@ -78,6 +102,11 @@ void Attempts::begin_next() const {
   // In one step, as other workers try to join all the while.
   fs::remove_all(run_ / old_rolls_name);
   if (fs::exists(run_ / rolls_name)) fs::rename(run_ / rolls_name, run_ / old_rolls_name);
+  for (const auto& [rank, parents] : late) {
+    for (const auto& [pid, journals] : parents) {
+      fs::create_directories(late_notes(rank) / fmt::format("{}-{}", pid, journals));
+    }
+  }
   fs::create_directories(roll());
   fs::remove_all(run_ / old_rolls_name);
 }
@@ -85,10 +114,26 @@ void Attempts::begin_next() const {
 void Attempts::set_own_files_aside() const {
   const int last = extra_run_count();
   if (last == 0) return;
+  // By name, since every worker comes here and the run has a file for each.
+  std::vector<fs::path> own;
+  if (const fs::path file = store::rank_file_path(run_, place_.rank); fs::exists(file)) {
+    own.push_back(file);
+  }
+  std::error_code none;
+  for (const fs::directory_entry& note : fs::directory_iterator(late_notes(place_.rank), none)) {
+    const auto pid_and_journals = numbers_in(note.path().filename());
+    for (int number = 0; pid_and_journals.size() == 2; ++number) {
+      const fs::path journal = store::journal_path(run_, place_.rank, pid_and_journals[0], number);
+      if (fs::exists(journal)) {
+        own.push_back(journal);
+      } else if (number >= pid_and_journals[1]) {
+        break;
+      }
+    }
+  }
   const bool has_room =
-      store::files_of_rank(store::extra_run_path(run_, last), place_.rank).empty();
-  move_into(store::extra_run_path(run_, has_room ? last : last + 1),
-            store::files_of_rank(run_, place_.rank));
+      !fs::exists(store::rank_file_path(store::extra_run_path(run_, last), place_.rank));
+  move_into(store::extra_run_path(run_, has_room ? last : last + 1), own);
 }
 
 void Attempts::forget(const fs::path& run) {

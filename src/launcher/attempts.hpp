@@ -26,6 +26,8 @@ class Attempts {
 
  private:
   [[nodiscard]] std::filesystem::path roll() const;
+  /// Has an entry `PID-JOURNALS` for each tcmpi of the rank whose files begin_next left in place.
+  [[nodiscard]] std::filesystem::path late_notes(std::int64_t rank) const;
   [[nodiscard]] int extra_run_count() const;
 
   std::filesystem::path run_;

@@ -14,6 +14,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "launcher/allocation.hpp"
 #include "launcher/numa.hpp"
 #include "launcher/program_environment.hpp"
 #include "launcher/rank_files.hpp"
@@ -67,6 +68,7 @@ RankInfo describe_job(const Options& options, const JobPlace& place, const RunDi
   info.host = host_name();
   info.cpus = allowed_cpus();
   info.numa_nodes = numa_nodes_of(info.cpus);
+  describe_allocation(info);
   info.clock_id = clock_identity();
   info.tick_source = name_of(ticks);
   for (const std::string& word : options.command) {
@@ -141,7 +143,7 @@ class Parent {
 
  private:
   void add(pid_t pid, ring::Mapping ring) {
-    const auto journal = store::journal_path(run_.path(), static_cast<Rank>(common_.info.rank),
+    const auto journal = store::journal_path(run_.journals(), static_cast<Rank>(common_.info.rank),
                                              getpid(), static_cast<int>(processes_.size()));
     processes_.emplace_back(pid, std::move(ring), journal, common_);
   }
@@ -195,10 +197,10 @@ class Parent {
 
 /// Whether the other ranks have been here. Without MPI, one may end before the next has started.
 bool others_have_come(const std::list<RecordedProcess>& processes, const RunDirectory& run,
-                      int ranks) {
+                      const Volume& volume, int tasks) {
   return std::any_of(processes.begin(), processes.end(),
                      std::mem_fn(&RecordedProcess::started_mpi)) ||
-         std::ssize(store::list_run_files(run.path()).rank_files) >= ranks;
+         run.has_files_of(tasks, volume.ranks);
 }
 
 /// mpirun kills the other ranks when one fails, even if they are only writing their files.
@@ -226,7 +228,8 @@ void record_program(const Options& options,
   const std::vector<int> inherited = open_descriptors();
   const std::filesystem::path collectors = find_collectors();
   SignalRelay relay;
-  const RunDirectory run(options.directory, options.command.front(), place, options.force);
+  const RunDirectory run(options.directory, options.command.front(), place, options.force,
+                         options.scratch);
   std::optional<Parent> parent;
   pid_t program = 0;
   try {
@@ -247,8 +250,9 @@ void record_program(const Options& options,
   relay.stop();
   const auto& processes = parent->processes();
   in_child_process([&] { write_rank_files(run.path(), processes); });
+  without_harm([&] { run.empty_scratch(); });
   without_harm([&] {
-    if (run.leave() && others_have_come(processes, run, recorded_ranks)) {
+    if (run.leave() && others_have_come(processes, run, options.volume, place.size)) {
       int ranks = recorded_ranks;
       for (const RecordedProcess& process : processes) {
         if (!options.volume.ranks.empty()) break;

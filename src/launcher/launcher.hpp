@@ -12,6 +12,7 @@ namespace tcmpi::launcher {
 struct Options {
   std::vector<std::string> command;
   std::filesystem::path directory;  ///< empty for the default name
+  std::filesystem::path scratch;    ///< empty to write into the directory from the start
   bool force = false;
   bool probe_clocks = true;
   Volume volume;

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "launcher/rank_names.hpp"
+#include "launcher/scratch.hpp"
 #include "store/rank_file.hpp"
 
 namespace tcmpi::launcher {
@@ -22,26 +23,45 @@ struct Standing {
   [[nodiscard]] auto key() const { return std::tuple(is_current, communicates, work_records); }
 };
 
+/// The processes that a later one replaces. A job that lost one to another job is not current.
+std::set<const RecordedProcess*> find_replaced(const std::list<RecordedProcess>& processes,
+                                               std::map<World, Standing>& standings) {
+  std::set<const RecordedProcess*> replaced;
+  // For each worker's place, a later process of each of two jobs: one differs from any third's.
+  std::map<std::tuple<pid_t, int, std::int64_t>, std::vector<const RecordedProcess*>> successors;
+  for (auto process = processes.rbegin(); process != processes.rend(); ++process) {
+    const World& world = process->world();
+    auto& later = successors[{world.agent, world.attempt, process->info().rank}];
+    for (const RecordedProcess* successor : later) {
+      if (!successor->replaces(*process)) continue;
+      replaced.insert(&*process);
+      if (successor->world() != world) standings[world].is_current = false;
+    }
+    if (process->is_in_a_communicator() &&
+        (later.empty() || (later.size() == 1 && later.front()->world() != world))) {
+      later.push_back(&*process);
+    }
+  }
+  return replaced;
+}
+
 /// Whole jobs are ordered, and not their workers, so that no run is a mixture of two.
 std::vector<const RecordedProcess*> in_order_of_claim(const std::list<RecordedProcess>& processes) {
   std::vector<const RecordedProcess*> ordered;
-  std::set<const RecordedProcess*> replaced;
   std::map<World, Standing> standings;
+  std::map<pid_t, World> latest;  // of each torchrun
   for (const RecordedProcess& process : processes) {
-    Standing& own = standings[process.world()];
+    const World& world = process.world();
+    Standing& own = standings[world];
     own.communicates = own.communicates || process.is_in_a_communicator();
     own.work_records += process.work_records();
-    for (const RecordedProcess* earlier : ordered) {
-      if (!process.replaces(*earlier)) continue;
-      replaced.insert(earlier);
-      if (earlier->world() != process.world()) standings[earlier->world()].is_current = false;
-    }
+    World& last = latest.try_emplace(world.agent, world).first->second;
+    if (world.is_a_restart_of(last)) last = world;
     ordered.push_back(&process);
   }
+  const std::set<const RecordedProcess*> replaced = find_replaced(processes, standings);
   for (auto& [world, standing] : standings) {
-    for (const auto& other : standings) {
-      if (other.first.is_a_restart_of(world)) standing.is_current = false;
-    }
+    if (latest.at(world.agent).is_a_restart_of(world)) standing.is_current = false;
   }
   const auto claim = [&](const RecordedProcess* process) {
     return std::tuple(process->is_worker(), standings.at(process->world()).key(), process->world(),
@@ -53,6 +73,18 @@ std::vector<const RecordedProcess*> in_order_of_claim(const std::list<RecordedPr
   std::stable_sort(without_mpi, ordered.end(),
                    [&](const auto* a, const auto* b) { return claim(a) > claim(b); });
   return ordered;
+}
+
+/// Beside its journal, and from there into the run.
+void write_through_scratch(const fs::path& path, const RecordedProcess& process,
+                           const store::JournalReader& journal) {
+  const fs::path local = process.journal().parent_path() / path.filename();
+  try {
+    store::write_rank_file(local, process.info(), journal);
+  } catch (const Error&) {  // the journal may have filled the scratch
+    return store::write_rank_file(path, process.info(), journal);
+  }
+  move_file(local, path);
 }
 
 }  // namespace
@@ -74,7 +106,11 @@ void write_rank_files(const std::filesystem::path& run,
                                          store::JournalReader::Writer::finished);
       const fs::path path = names.reserve(*process);
       try {
-        store::write_rank_file(path, process->info(), journal);
+        if (process->journal().parent_path() / "" == run / "") {
+          store::write_rank_file(path, process->info(), journal);
+        } else {
+          write_through_scratch(path, *process, journal);
+        }
       } catch (const Error&) {
         fs::remove(path);  // the journal stays, and is read in its place
         throw;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/error.hpp"
+#include "base/job.hpp"
 #include "store/rank_file.hpp"
 #include "store/run_files.hpp"
 
@@ -39,6 +40,12 @@ bool is_of_a_smaller_world(const fs::path& file, const World& world) {
   }
 }
 
+/// Where each of many tasks is a world of its own, they must not all try every name.
+int turn_after(int turn) {
+  constexpr int common_turns = 64;
+  return turn + 1 == common_turns ? common_turns + job_place_from_environment().rank : turn + 1;
+}
+
 }  // namespace
 
 fs::path RankNames::directory_of(int turn) const {
@@ -58,7 +65,7 @@ fs::path RankNames::reserve(const RecordedProcess& process) {
   const World world = process.world();
   const auto rank = static_cast<Rank>(process.info().rank);
   const bool shares_task = process.is_one_of_several_workers();
-  for (int turn = 0;; ++turn) {
+  for (int turn = 0;; turn = turn_after(turn)) {
     if (const auto held = worlds_.find(turn); held != worlds_.end() && held->second != world) {
       continue;
     }

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <numeric>
 #include <random>
 
 #include "base/clock.hpp"
@@ -16,6 +17,7 @@
 #include "launcher/attempts.hpp"
 #include "store/rank_file.hpp"
 #include "store/run_files.hpp"
+#include "store/scratch_links.hpp"
 
 namespace tcmpi::launcher {
 namespace {
@@ -27,6 +29,8 @@ constexpr const char* lock_name = ".lock";
 constexpr const char* active_name = ".active";
 constexpr const char* roll_call_name = ".roll-call";
 constexpr Nanos patience_with_lock = 20 * second;
+constexpr useconds_t longest_pause = 100'000;
+constexpr int most_files_to_list = 64;
 
 std::string make_run_id(const JobPlace& place) {
   const bool restarts = place.launcher == "torchrun";  // perhaps with another size
@@ -70,7 +74,22 @@ void remove_run(const fs::path& run) {
   }
   fs::remove_all(run / active_name);
   fs::remove_all(run / roll_call_name);
+  fs::remove_all(run / store::scratch_links_name);
   Attempts::forget(run);
+}
+
+/// It stops at the first sign of one, since every rank of a job that is refused asks.
+bool holds_a_run(const fs::path& run) {
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(run, error)) {
+    const std::string name = entry.path().filename();
+    if (store::rank_in_name(name) || store::is_journal_name(name) || name == store::timeline_name ||
+        name == store::previous_timeline_name || name == store::scratch_links_name) {
+      return true;
+    }
+  }
+  if (error) throw os_error("cannot read " + run.string(), error.value());
+  return false;
 }
 
 /// Where tasks have several workers each, a task's number is no rank.
@@ -111,18 +130,24 @@ class DirectoryLock {
 /// Of the processes that find `is_done` false, one does the work while the others wait.
 template <class Check, class Work>
 void do_once(const fs::path& run, Check is_done, Work work) {
-  const Nanos deadline = read_clock() + patience_with_lock;
-  while (!is_done()) {
+  Nanos deadline = 0;
+  std::optional<fs::file_time_type> last_change;
+  for (useconds_t pause = 1'000; !is_done(); pause = std::min(2 * pause, longest_pause)) {
     if (const DirectoryLock lock(run); lock) {
       if (!is_done()) work();
       return;
     }
     if (asked_to_stop()) throw Error("stopped while waiting for " + (run / lock_name).string());
+    // Removing thousands of files takes long, but changes the directory all the while.
+    if (const auto change = fs::last_write_time(run); change != last_change) {
+      last_change = change;
+      deadline = read_clock() + patience_with_lock;
+    }
     if (read_clock() > deadline) {
       throw Error(fmt::format("{} is locked; if no job is starting there, remove {}", run.string(),
                               (run / lock_name).string()));
     }
-    usleep(2'000);
+    usleep(pause);
   }
 }
 
@@ -140,7 +165,7 @@ void join_attempt(const fs::path& run, const JobPlace& place) {
 }  // namespace
 
 RunDirectory::RunDirectory(const fs::path& path, const std::string& program, const JobPlace& place,
-                           bool force)
+                           bool force, const fs::path& scratch)
     : run_id_(make_run_id(place)),
       path_(path.empty() ? default_name(program, place, run_id_) : path),
       presence_(path_ / active_name / fmt::format("{}-{}", place.rank, getpid())) {
@@ -157,6 +182,35 @@ RunDirectory::RunDirectory(const fs::path& path, const std::string& program, con
     fs::remove(own);
   }
   enter();
+  if (scratch.empty()) return;
+  try {
+    scratch_.emplace(scratch, path_, place.rank);
+  } catch (const Error& failure) {  // one node's bad disk must not cost the job
+    tell_user(std::string(failure.what()) + "; writing to " + path_.string() + " instead");
+  }
+}
+
+void RunDirectory::empty_scratch() const {
+  if (scratch_) scratch_->empty();
+}
+
+bool RunDirectory::has_files_of(int tasks, const std::vector<int>& chosen) const {
+  const std::int64_t count =
+      chosen.empty() ? tasks
+                     : std::lower_bound(chosen.begin(), chosen.end(), tasks) - chosen.begin();
+  if (count <= most_files_to_list) {
+    return std::ssize(store::list_run_files(path_).rank_files) >= count;
+  }
+  // Every task may ask. Looking in a random order, all of them together make N log N looks.
+  std::random_device random;
+  std::int64_t stride = random() % count;
+  while (std::gcd(stride, count) != 1) ++stride;
+  for (std::int64_t look = 0, at = random() % count; look < count; ++look) {
+    at = (at + stride) % count;
+    const Rank rank = chosen.empty() ? static_cast<Rank>(at) : chosen[at];
+    if (!fs::exists(store::rank_file_path(path_, rank))) return false;
+  }
+  return true;
 }
 
 fs::path RunDirectory::roll_call() const { return fs::absolute(path_ / roll_call_name); }
@@ -171,7 +225,7 @@ void RunDirectory::refuse_earlier_run() const {
 }
 
 void RunDirectory::take_over(bool force) const {
-  if (!force && (store::list_run_files(path_).hold_a_run() || is_in_use())) refuse_earlier_run();
+  if (!force && (is_in_use() || holds_a_run(path_))) refuse_earlier_run();
   remove_run(path_);
   const fs::path id_path = path_ / store::run_id_name;
   const UniqueFd file(open(id_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
@@ -200,7 +254,8 @@ bool RunDirectory::leave() const {
 bool RunDirectory::is_in_use() const { return access(presence_.parent_path().c_str(), F_OK) == 0; }
 
 void RunDirectory::abandon() const {
-  if (!leave() || store::list_run_files(path_).hold_a_run()) return;
+  empty_scratch();
+  if (!leave() || holds_a_run(path_)) return;
   unlink((path_ / store::run_id_name).c_str());
   Attempts::forget(path_);
   if (created_) rmdir(path_.c_str());

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "base/job.hpp"
+#include "launcher/scratch.hpp"
 
 namespace tcmpi::launcher {
 
@@ -11,13 +14,24 @@ namespace tcmpi::launcher {
 class RunDirectory {
  public:
   /// Makes or joins the directory; an empty `path` means the default name. Throws where it is not
-  /// writable, or holds an earlier run and `force` is off.
+  /// writable, or holds an earlier run and `force` is off. `scratch` may be empty.
   RunDirectory(const std::filesystem::path& path, const std::string& program, const JobPlace& place,
-               bool force);
+               bool force, const std::filesystem::path& scratch);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] const std::string& run_id() const { return run_id_; }
   [[nodiscard]] std::filesystem::path roll_call() const;
+
+  /// Where this process keeps its journals.
+  [[nodiscard]] const std::filesystem::path& journals() const {
+    return scratch_ ? scratch_->path() : path_;
+  }
+
+  /// Moves what is still in scratch into the run, or says where it stays.
+  void empty_scratch() const;
+
+  /// Whether that many tasks, or the `chosen` among them if any are, have written their files.
+  [[nodiscard]] bool has_files_of(int tasks, const std::vector<int>& chosen) const;
 
   /// Says that this process is at work here, as the constructor has done.
   void enter() const;
@@ -39,6 +53,7 @@ class RunDirectory {
   std::string run_id_;
   std::filesystem::path path_;
   std::filesystem::path presence_;
+  std::optional<Scratch> scratch_;
   bool created_ = false;
 };
 

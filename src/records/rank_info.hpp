@@ -35,6 +35,19 @@ struct RankInfo {
   std::string chosen_ranks;     ///< as given to --ranks; empty for all
   std::int64_t summary = 0;     ///< 1 where totals stand in place of events
   std::string numa_nodes;       ///< those that `cpus` lie in
+  std::string visible_gpus;     ///< CUDA_VISIBLE_DEVICES: "none" where empty, empty where unset
+
+  // What Slurm did not say is -1 or empty.
+  std::int64_t slurm_job = -1;
+  std::int64_t slurm_array_job = -1;
+  std::int64_t slurm_array_task = -1;
+  std::int64_t slurm_step = -1;
+  std::int64_t slurm_restarts = -1;
+  std::string slurm_job_name;
+  std::string slurm_partition;
+  std::string slurm_nodes;
+  std::string slurm_node;
+  std::string slurm_cpu_bind;
 
   bool operator==(const RankInfo&) const = default;
 
@@ -63,6 +76,18 @@ struct RankInfo {
     visit("summary", info.summary);
     if (version < 3) return;
     visit("numa_nodes", info.numa_nodes);
+    if (version < 4) return;
+    visit("visible_gpus", info.visible_gpus);
+    visit("slurm_job", info.slurm_job);
+    visit("slurm_array_job", info.slurm_array_job);
+    visit("slurm_array_task", info.slurm_array_task);
+    visit("slurm_step", info.slurm_step);
+    visit("slurm_restarts", info.slurm_restarts);
+    visit("slurm_job_name", info.slurm_job_name);
+    visit("slurm_partition", info.slurm_partition);
+    visit("slurm_nodes", info.slurm_nodes);
+    visit("slurm_node", info.slurm_node);
+    visit("slurm_cpu_bind", info.slurm_cpu_bind);
   }
 };
 

@@ -38,6 +38,10 @@ std::optional<Rank> rank_in_name(const fs::path& path) {
   return static_cast<Rank>(*number);
 }
 
+bool is_journal_name(std::string_view name) {
+  return name.starts_with("rank-") && name.ends_with(".journal");
+}
+
 RunFiles list_run_files(const fs::path& run) {
   RunFiles files;
   std::error_code error;
@@ -45,7 +49,7 @@ RunFiles list_run_files(const fs::path& run) {
     const std::string name = entry.path().filename();
     if (rank_in_name(name)) {
       files.rank_files.push_back(entry.path());
-    } else if (name.starts_with("rank-") && name.ends_with(".journal")) {
+    } else if (is_journal_name(name)) {
       files.journals.push_back(entry.path());
     } else if (number_between(name, "extra-", "")) {
       files.extra_runs.push_back(entry.path());
@@ -61,19 +65,6 @@ RunFiles list_run_files(const fs::path& run) {
     std::sort(list->begin(), list->end());
   }
   return files;
-}
-
-std::vector<fs::path> files_of_rank(const fs::path& run, Rank rank) {
-  std::vector<fs::path> own;
-  if (!fs::is_directory(run)) return own;
-  const RunFiles files = list_run_files(run);
-  const std::string start = fmt::format("rank-{}.", rank);
-  for (const auto* list : {&files.rank_files, &files.journals}) {
-    for (const fs::path& file : *list) {
-      if (file.filename().native().starts_with(start)) own.push_back(file);
-    }
-  }
-  return own;
 }
 
 }  // namespace tcmpi::store

@@ -29,6 +29,8 @@ fs::path extra_run_path(const fs::path& run, int turn);
 /// The rank in a rank file's name.
 std::optional<Rank> rank_in_name(const fs::path& path);
 
+bool is_journal_name(std::string_view name);
+
 /// What tcmpi has put in a directory. Each list is sorted.
 struct RunFiles {
   std::vector<fs::path> rank_files;
@@ -36,15 +38,8 @@ struct RunFiles {
   std::vector<fs::path> extra_runs;
   std::vector<fs::path> timelines;
   std::vector<fs::path> unfinished;  ///< files that a kill caught while they were written
-
-  [[nodiscard]] bool hold_a_run() const {
-    return !rank_files.empty() || !journals.empty() || !timelines.empty();
-  }
 };
 
 RunFiles list_run_files(const fs::path& run);
-
-/// One rank's file and journals; none where `run` is no directory.
-std::vector<fs::path> files_of_rank(const fs::path& run, Rank rank);
 
 }  // namespace tcmpi::store

@@ -7,21 +7,30 @@
 #
 #   sbatch [--nodes=2 --gpus-per-task=1 ...] jobs/profile.sbatch [PROGRAM [ARGS...]]
 #
+# Without a program it profiles the example solver.
+#
 # tcmpi comes from $TCMPI, from PATH, or from build/bin below the directory of submission.
-# Without a program it profiles the example solver. The run goes to $TCMPI_OUTPUT, or else to
-# tcmpi-JOB in that directory, which all nodes must share.
+# $TCMPI_LAUNCHER, such as "srun --mpi=pmix", replaces mpirun. The run goes to $TCMPI_OUTPUT, or
+# else to tcmpi-JOB in that directory, which all nodes must share.
 set -euo pipefail
 
 tcmpi=${TCMPI:-$(command -v tcmpi || echo "$PWD/build/bin/tcmpi")}
-run=${TCMPI_OUTPUT:-tcmpi-$SLURM_JOB_ID${SLURM_RESTART_COUNT:+-restart-$SLURM_RESTART_COUNT}}
+run=${TCMPI_OUTPUT:-tcmpi-${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}}
+run+=${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}${SLURM_RESTART_COUNT:+-restart-$SLURM_RESTART_COUNT}
+read -ra launch <<<"${TCMPI_LAUNCHER:-mpirun -n $SLURM_NTASKS}"
 if [[ ! -x $tcmpi ]]; then
   echo "There is no $tcmpi; build it, or name it in the variable TCMPI." >&2
   exit 127
 fi
 (($#)) || set -- "$(dirname "$tcmpi")/solver" --uneven
 
-# A job that fails is still reported on, and still fails.
+# A job that fails is still reported on, and still fails. After the time limit or scancel, Slurm
+# leaves it KillWait seconds for that.
+trap : TERM
 status=0
-mpirun -n "$SLURM_NTASKS" "$tcmpi" --no-merge -o "$run" -- "$@" || status=$?
+"${launch[@]}" "$tcmpi" --no-merge -o "$run" -- "$@" || status=$?
+if [[ -d $run/.scratch ]]; then # ranks were killed before they had moved their files
+  srun --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 "$tcmpi" --gather "$run" || true
+fi
 "$tcmpi" report "$run" || true
 exit "$status"

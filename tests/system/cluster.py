@@ -1,5 +1,6 @@
 """A Slurm cluster of three nodes on loopback, as scripts/slurm starts it."""
 
+import json
 import os
 import shutil
 import tempfile
@@ -19,6 +20,12 @@ def wait_until(condition, seconds=240):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.2)
+
+
+def calls_so_far(directory):
+    """Of a job that may not have written anything yet."""
+    text = run(TCMPI, "report", directory, "--json", status=None).stdout
+    return {row["name"]: row["calls"] for row in (text and json.loads(text)["mpi_calls"]) or []}
 
 
 class Cluster:

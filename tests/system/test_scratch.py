@@ -1,6 +1,5 @@
 """--scratch: files lie on the node while the job runs, and none is lost on the way to the run."""
 
-import json
 import os
 import signal
 import socket
@@ -8,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from cluster import wait_until
+from cluster import calls_so_far, wait_until
 from harness import SOLVER, TCMPI, calls, finish, program, record, report, run, start, warnings
 
 SMALL = [SOLVER, "--cpu", "--size", 64, "--iterations", 5]
@@ -35,8 +34,7 @@ def waiting_job(directory, scratch):
 
     def all_is_written():
         run(TCMPI, "--gather", directory, "--copy", copy)
-        text = run(TCMPI, "report", copy, "--json", status=None).stdout
-        return text and "MPI_Finalize" in calls(json.loads(text))
+        return "MPI_Finalize" in calls_so_far(copy)
 
     wait_until(all_is_written)
     return process

@@ -1,7 +1,6 @@
 """srun, mpirun and the job scripts, on a real Slurm cluster of three nodes."""
 
 import itertools
-import json
 import re
 import socket
 import statistics
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import mpis
 import pytest
-from cluster import JOBS, SCRIPT, started_cluster, wait_until
+from cluster import JOBS, SCRIPT, calls_so_far, started_cluster, wait_until
 from harness import SOLVER, TCMPI, audit, calls, program, report, run, traffic, warnings
 
 SMALL = [SOLVER, "--cpu", "--size", 64, "--iterations", 5]
@@ -31,8 +30,7 @@ def wait_until_asleep(slurm, job, directory):
             seen = directory.with_name("copy")
             gather = [TCMPI, "--gather", directory, "--copy", seen]
             slurm.run("srun", "--overlap", f"--jobid={job}", "-N2", "-n2", *gather)
-        text = run(TCMPI, "report", seen, "--json", status=None).stdout
-        return text and calls(json.loads(text)).get("MPI_Barrier") == 2
+        return calls_so_far(seen).get("MPI_Barrier") == 2
 
     wait_until(both_have_met)
 

@@ -6,6 +6,7 @@ namespace all_pairs {
 namespace {
 
 using examples::check;
+using examples::nccl;
 
 class NcclLayer : public Layer {
  public:
@@ -13,12 +14,13 @@ class NcclLayer : public Layer {
       : buffers_(&buffers), bytes_(bytes), world_(place) {}
 
   void post_receive(int from) override {
-    check(
-        ncclRecv(buffers_->incoming(), bytes_, ncclUint8, from, world_.get(), buffers_->stream()));
+    check(nccl().recv(buffers_->incoming(), bytes_, ncclUint8, from, world_.get(),
+                      buffers_->stream()));
   }
 
   void send(int to) override {
-    check(ncclSend(buffers_->outgoing(), bytes_, ncclUint8, to, world_.get(), buffers_->stream()));
+    check(
+        nccl().send(buffers_->outgoing(), bytes_, ncclUint8, to, world_.get(), buffers_->stream()));
     check(cudaStreamSynchronize(buffers_->stream()));
   }
 

@@ -8,7 +8,8 @@ namespace examples {
 namespace {
 
 std::string describe(ncclResult_t result) {
-  return std::string("NCCL: ") + ncclGetErrorString(result) + ": " + ncclGetLastError(nullptr);
+  return std::string("NCCL: ") + nccl().get_error_string(result) + ": " +
+         nccl().get_last_error(nullptr);
 }
 
 }  // namespace
@@ -19,9 +20,9 @@ void check(ncclResult_t result) {
 
 NcclWorld::NcclWorld(Place place) {
   ncclUniqueId id{};
-  if (place.rank == 0) check(ncclGetUniqueId(&id));
+  if (place.rank == 0) check(nccl().get_unique_id(&id));
   MPI_Bcast(&id, sizeof id, MPI_BYTE, 0, MPI_COMM_WORLD);
-  const ncclResult_t result = ncclCommInitRank(&communicator_, place.size, id, place.rank);
+  const ncclResult_t result = nccl().comm_init_rank(&communicator_, place.size, id, place.rank);
   if (result == ncclInvalidUsage) {
     throw std::runtime_error(describe(result) +
                              "\nNCCL refuses ranks that share a GPU. Start one rank for each GPU, "
@@ -32,7 +33,7 @@ NcclWorld::NcclWorld(Place place) {
 
 NcclWorld::~NcclWorld() {
   // After an error this could wait for peers for ever, where the job is about to be aborted.
-  if (std::uncaught_exceptions() == 0) ncclCommDestroy(communicator_);
+  if (std::uncaught_exceptions() == 0) nccl().comm_destroy(communicator_);
 }
 
 }  // namespace examples

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <nccl.h>
-
+#include "nccl_library.hpp"
 #include "program.hpp"
 
 namespace examples {

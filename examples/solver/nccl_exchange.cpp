@@ -5,20 +5,23 @@ namespace solver {
 namespace {
 
 using examples::check;
+using examples::nccl;
 
 class NcclExchange : public Exchange {
  public:
   NcclExchange(Place place, int width) : place_(place), width_(width), world_(place) {}
 
   void post(Slab& slab) override {
-    check(ncclGroupStart());
+    check(nccl().group_start());
     for (const Side side : {top, bottom}) {
       const std::optional<int> peer = neighbour(place_, side);
       if (!peer) continue;
-      check(ncclSend(slab.outgoing(side), width_, ncclDouble, *peer, world_.get(), slab.stream()));
-      check(ncclRecv(slab.incoming(side), width_, ncclDouble, *peer, world_.get(), slab.stream()));
+      check(
+          nccl().send(slab.outgoing(side), width_, ncclDouble, *peer, world_.get(), slab.stream()));
+      check(
+          nccl().recv(slab.incoming(side), width_, ncclDouble, *peer, world_.get(), slab.stream()));
     }
-    check(ncclGroupEnd());
+    check(nccl().group_end());
   }
 
   /// The slab waits for its stream anyway.

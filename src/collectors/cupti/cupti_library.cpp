@@ -1,27 +1,53 @@
 #include "collectors/cupti/cupti_library.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "base/error.hpp"
+#include "base/posix.hpp"
 
 namespace tcmpi::cupti {
 namespace {
 
 constexpr int built_for = CUDA_VERSION / 1000;
 
+std::string directory_of(const std::string& file) { return file.substr(0, file.rfind('/') + 1); }
+
+/// Where CUPTI may be, best first. The empty one stands for the loader's own search.
+std::vector<std::string> cupti_directories() {
+  std::vector<std::string> directories{directory_of(TCMPI_CUPTI_LIBRARY), ""};
+  const std::string major = std::to_string(built_for);
+  // Python's wheels and conda keep it near the runtime, on no search path.
+  if (void* runtime = dlopen(("libcudart.so." + major).c_str(), RTLD_LAZY | RTLD_NOLOAD)) {
+    if (const link_map* file = nullptr; dlinfo(runtime, RTLD_DI_LINKMAP, &file) == 0) {
+      directories.push_back(directory_of(file->l_name));
+      directories.push_back(directory_of(file->l_name) + "../../cuda_cupti/lib/");
+    }
+    dlclose(runtime);
+  }
+  for (const std::string& toolkit : {environment("CUDA_HOME"), environment("CUDA_PATH"),
+                                     "/usr/local/cuda-" + major, std::string("/usr/local/cuda")}) {
+    if (toolkit.empty()) continue;
+    for (const char* folder : {"/extras/CUPTI/lib64/", "/lib64/", "/lib/"}) {
+      directories.push_back(toolkit + folder);
+    }
+  }
+  return directories;
+}
+
 void* open_cupti() {
+  // With its version, since the build's toolkit may since have been replaced by another.
   const std::string name = "libcupti.so." + std::to_string(built_for);
   constexpr int mode = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE;
-  void* library = dlopen(name.c_str(), mode | RTLD_NOLOAD);
-  if (library == nullptr) library = dlopen(TCMPI_CUPTI_LIBRARY, mode);
-  if (library == nullptr) library = dlopen(name.c_str(), mode);
-  if (library == nullptr) {
-    throw Error(name + " was not found; add its directory to LD_LIBRARY_PATH");
+  if (void* loaded = dlopen(name.c_str(), mode | RTLD_NOLOAD)) return loaded;
+  for (const std::string& directory : cupti_directories()) {
+    if (void* library = dlopen((directory + name).c_str(), mode)) return library;
   }
-  return library;
+  throw Error(name + " was not found; set CUDA_HOME, or add its directory to LD_LIBRARY_PATH");
 }
 
 }  // namespace

@@ -13,7 +13,11 @@ namespace {
 
 constexpr const char* mpi_collector = "libtcmpi_mpi.so";
 constexpr const char* nccl_collector = "libtcmpi_nccl.so";
+constexpr const char* cupti_collector = "libtcmpi_cupti.so";
+constexpr const char* nvtx_collector = "libtcmpi_nvtx.so";
+constexpr const char* collectors_core = "libtcmpi_core.so";
 constexpr const char* nccl_plugin_variable = "NCCL_PROFILER_PLUGIN";
+constexpr std::size_t longest_nccl_plugin_path = 254;
 
 class Variables {
  public:
@@ -57,16 +61,37 @@ bool nccl_has_a_profiler() {
   return false;
 }
 
+/// A space would split LD_PRELOAD's entry, and NCCL cuts a long path.
+bool needs_search_path(const std::filesystem::path& collectors) {
+  return collectors.native().find(' ') != std::string::npos ||
+         (collectors / nccl_collector).native().size() > longest_nccl_plugin_path;
+}
+
+/// What the loader would take for a separator or a variable of its own, or "".
+std::string misread_part(const std::filesystem::path& collectors) {
+  for (const char* part : {":", "$ORIGIN", "$LIB", "$PLATFORM", "${"}) {
+    if (collectors.native().find(part) != std::string::npos) return part;
+  }
+  const bool has_semicolon = collectors.native().find(';') != std::string::npos;
+  return has_semicolon && needs_search_path(collectors) ? ";" : "";
+}
+
 }  // namespace
 
 std::filesystem::path find_collectors() {
   const std::filesystem::path executable = read_link("/proc/self/exe");
   std::filesystem::path directory = executable.parent_path().parent_path() / "lib" / "tcmpi";
-  if (access((directory / mpi_collector).c_str(), R_OK) != 0) {
-    throw os_error("cannot find tcmpi's collectors in " + directory.string());
+  for (const char* name :
+       {mpi_collector, collectors_core, cupti_collector, nccl_collector, nvtx_collector}) {
+    if (access((directory / name).c_str(), R_OK) == 0) continue;
+    const int cause = errno;
+    throw Error(std::string(os_error("cannot read " + (directory / name).string(), cause).what()) +
+                "; tcmpi needs all of lib/tcmpi beside its bin, so move or bind them together, "
+                "and link to bin/tcmpi rather than copying it");
   }
-  if (directory.native().find(':') != std::string::npos) {
-    throw Error("the loader cannot preload from " + directory.string() + ", which has a colon");
+  if (const std::string part = misread_part(directory); !part.empty()) {
+    throw Error("the loader cannot preload from " + directory.string() + ", which has `" + part +
+                "` in its name; move tcmpi elsewhere");
   }
   return directory;
 }
@@ -76,18 +101,17 @@ std::vector<std::string> program_environment(const std::filesystem::path& collec
                                              const ring::Orders& orders,
                                              const std::filesystem::path& roll_call) {
   Variables variables;
-  if (collectors.native().find(' ') == std::string::npos) {
-    variables.prepend("LD_PRELOAD", collectors / mpi_collector);
-  } else {  // a space would split the entry
-    variables.prepend("LD_PRELOAD", mpi_collector);
-    variables.prepend("LD_LIBRARY_PATH", collectors);
-  }
+  if (needs_search_path(collectors)) variables.prepend("LD_LIBRARY_PATH", collectors);
+  const bool has_space = collectors.native().find(' ') != std::string::npos;
+  variables.prepend("LD_PRELOAD", has_space ? mpi_collector : collectors / mpi_collector);
   // AddressSanitizer refuses to start behind a preloaded library, even one that it has no stake in.
   variables.prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
-  variables.inject("CUDA_INJECTION64_PATH", collectors / "libtcmpi_cupti.so");
-  variables.inject("NVTX_INJECTION64_PATH", collectors / "libtcmpi_nvtx.so");
+  variables.inject("CUDA_INJECTION64_PATH", collectors / cupti_collector);
+  variables.inject("NVTX_INJECTION64_PATH", collectors / nvtx_collector);
   if (orders.traces(record::Source::nccl) && !nccl_has_a_profiler()) {
-    variables.set(nccl_plugin_variable, collectors / nccl_collector);
+    const std::string plugin = collectors / nccl_collector;
+    variables.set(nccl_plugin_variable,
+                  plugin.size() > longest_nccl_plugin_path ? nccl_collector : plugin);
   }
   variables.set(ring::variable::mailbox, mailbox);
   variables.set(ring::variable::ticks, name_of(ticks));

@@ -8,6 +8,12 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
 
+# Debian's folders for these hold only links to the system's libraries, and belong in no RPATH.
+foreach(folder hdf5/serial openmpi/lib mpich/lib)
+  list(APPEND CMAKE_PLATFORM_IMPLICIT_LINK_DIRECTORIES
+       /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/${folder})
+endforeach()
+
 set(TCMPI_HAS_NVCC OFF)
 set(TCMPI_HAS_CUPTI OFF)
 if(TCMPI_CUDA)
@@ -38,7 +44,7 @@ if(TCMPI_CUDA AND CUDAToolkit_FOUND)
 endif()
 find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 
-# Only examples, tests and benchmarks link NCCL. It may be Python's wheel, which has no libnccl.so.
+# Only examples, tests and benchmarks use NCCL. It may be Python's wheel, which has no libnccl.so.
 set(TCMPI_HAS_NCCL OFF)
 if(TCMPI_HAS_NVCC)
   execute_process(

@@ -19,9 +19,14 @@ function(add_mpi compiler on_failure)
   set(probe ${PROJECT_BINARY_DIR}/CMakeFiles/mpi_probe)
   file(WRITE ${probe}.c "#include <mpi.h>
     int main(void) { int size; MPI_Init(0, 0); return MPI_Comm_size(MPI_COMM_WORLD, &size); }\n")
-  # Some wrappers name a compiler that came with them, and that may not be installed.
+  # Some wrappers name a compiler that came with them, and that may not be installed. In a cross
+  # build each keeps its own, which can link its library, whichever machine that is for.
+  set(own_compiler "")
+  if(NOT CMAKE_CROSSCOMPILING)
+    set(own_compiler OMPI_CC=${CMAKE_C_COMPILER} MPICH_CC=${CMAKE_C_COMPILER})
+  endif()
   execute_process(
-    COMMAND ${CMAKE_COMMAND} -E env OMPI_CC=${CMAKE_C_COMPILER} MPICH_CC=${CMAKE_C_COMPILER}
+    COMMAND ${CMAKE_COMMAND} -E env ${own_compiler}
             ${compiler} -MD -MF ${probe}.d ${probe}.c -o ${probe} -Wl,--as-needed
     RESULT_VARIABLE failed OUTPUT_QUIET ERROR_VARIABLE complaint)
   if(NOT failed)

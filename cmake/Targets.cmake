@@ -1,3 +1,15 @@
+# Builds what `cmake --install` takes, and nothing else.
+add_custom_target(installable)
+
+# tcmpi_install_program(NAME COMPONENT [OPTIONS OF install...]): an executable for bin/. It keeps the
+# way to libraries outside the system's folders, so that it needs no module of theirs to run.
+function(tcmpi_install_program name component)
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
+                                           BUILD_WITH_INSTALL_RPATH ON)
+  install(TARGETS ${name} ${ARGN} RUNTIME DESTINATION bin COMPONENT ${component})
+  add_dependencies(installable ${name})
+endfunction()
+
 # tcmpi_library(NAME SOURCES ... [USES ...]): one folder's code. USES says what it may touch.
 function(tcmpi_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
@@ -9,6 +21,7 @@ endfunction()
 # tcmpi_collector(NAME EXPORTS "symbol;..." SOURCES ... [USES ...]): a library that is loaded into
 # the profiled program. It exports only EXPORTS, leaves no symbol undefined, and carries a private
 # libstdc++, since loading the system's could displace a newer one that the program needs.
+# It is installed, unless its folder builds into another place than the launcher looks in.
 function(tcmpi_collector name)
   cmake_parse_arguments(ARG "" "" "EXPORTS;SOURCES;USES" ${ARGN})
   add_library(${name} SHARED ${ARG_SOURCES})
@@ -20,4 +33,10 @@ function(tcmpi_collector name)
   target_compile_options(${name} PRIVATE -ffunction-sections -fno-plt
                                          -fno-semantic-interposition)
   set_target_properties(${name} PROPERTIES LINK_DEPENDS ${script})
+  if(CMAKE_LIBRARY_OUTPUT_DIRECTORY STREQUAL "${PROJECT_BINARY_DIR}/lib/tcmpi")
+    # A path that the install rewrites would end in a colon here, which means the current directory.
+    set_target_properties(${name} PROPERTIES INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
+    install(TARGETS ${name} LIBRARY DESTINATION lib/tcmpi COMPONENT runtime)
+    add_dependencies(installable ${name})
+  endif()
 endfunction()

@@ -9,6 +9,11 @@ tcmpi_library(tcmpi_ring
   SOURCES ring/mailbox.cpp ring/mapping.cpp ring/orders.cpp ring/reader.cpp ring/writer.cpp
   USES tcmpi_records)
 
+add_subdirectory(collectors)
+if(TCMPI_COLLECTORS_ONLY)
+  return()
+endif()
+
 tcmpi_library(tcmpi_store
   SOURCES store/chunk_packer.cpp store/hdf5_file.cpp store/journal.cpp store/planes.cpp
           store/journal_tail.cpp store/journal_writer.cpp
@@ -37,5 +42,3 @@ add_executable(tcmpi cli/audit_command.cpp cli/gather_command.cpp
 target_link_libraries(tcmpi PRIVATE tcmpi_launcher tcmpi_assembly tcmpi_analyses tcmpi_reports
                                     tcmpi_audit CLI11::CLI11)
 add_dependencies(tcmpi tcmpi_mpi_wrappers tcmpi_cupti tcmpi_nvtx)
-
-add_subdirectory(collectors)

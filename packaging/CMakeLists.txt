@@ -1,0 +1,42 @@
+# The layout is fixed, as the launcher, the module file and the job scripts find things by it.
+# tcmpi_collector() installs the collectors.
+tcmpi_install_program(tcmpi runtime EXPORT tcmpi)
+tcmpi_install_program(solver examples)
+tcmpi_install_program(all-pairs examples)
+
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/jobs DESTINATION share/tcmpi COMPONENT examples
+        USE_SOURCE_PERMISSIONS)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/tcmpi COMPONENT docs)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/tcmpi COMPONENT docs)
+
+configure_file(modulefile.in modulefile @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/modulefile DESTINATION share/modulefiles/tcmpi
+        RENAME ${PROJECT_VERSION} COMPONENT runtime)
+
+include(CMakePackageConfigHelpers)
+configure_package_config_file(tcmpi-config.cmake.in tcmpi-config.cmake
+                              INSTALL_DESTINATION lib/cmake/tcmpi)
+write_basic_package_version_file(tcmpi-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/tcmpi-config.cmake
+              ${CMAKE_CURRENT_BINARY_DIR}/tcmpi-config-version.cmake
+        DESTINATION lib/cmake/tcmpi COMPONENT runtime)
+install(EXPORT tcmpi NAMESPACE tcmpi:: FILE tcmpi-targets.cmake DESTINATION lib/cmake/tcmpi
+        COMPONENT runtime)
+
+# The man page takes its options from --help, so the build has to be able to run tcmpi.
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+  set(page ${CMAKE_CURRENT_BINARY_DIR}/tcmpi.1)
+  add_custom_command(
+    OUTPUT ${page}
+    COMMAND Python3::Interpreter -B man_page.py tcmpi.1.in ${page}
+            ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:tcmpi>
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    DEPENDS man_page.py tcmpi.1.in tcmpi
+    COMMENT "Generating the man page"
+    VERBATIM)
+  add_custom_target(man_page ALL DEPENDS ${page})
+  add_dependencies(installable man_page)
+  install(FILES ${page} DESTINATION share/man/man1 COMPONENT docs)
+endif()
+
+include(Packages.cmake)

@@ -9,6 +9,10 @@ tcmpi_library(tcmpi_clocks
           clocks/time_map.cpp
   USES tcmpi_records)
 
+tcmpi_library(tcmpi_checks
+  SOURCES checks/limits.cpp checks/recording_check.cpp checks/timeline_check.cpp
+  USES tcmpi_clocks tcmpi_store tcmpi_timeline)
+
 tcmpi_library(tcmpi_matching
   SOURCES matching/accesses.cpp matching/buffers.cpp matching/collectives.cpp matching/halves.cpp
           matching/messages.cpp matching/nccl.cpp matching/rank_index.cpp
@@ -23,7 +27,7 @@ tcmpi_library(tcmpi_assembly
           assembly/staging.cpp assembly/volume_warnings.cpp assembly/warnings.cpp
           files/job_identity.cpp files/merge_run.cpp files/run_loader.cpp
           files/timeline_file.cpp
-  USES tcmpi_clocks tcmpi_matching tcmpi_store tcmpi_symbols fmt::fmt)
+  USES tcmpi_checks tcmpi_clocks tcmpi_matching tcmpi_store tcmpi_symbols fmt::fmt)
 
 tcmpi_library(tcmpi_tables SOURCES tables/table.cpp tables/units.cpp USES tcmpi_base fmt::fmt)
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "clocks/time_map.hpp"
@@ -7,17 +8,27 @@
 
 namespace tcmpi::clocks {
 
+constexpr Nanos longest_run = second * 3600 * 24 * 400;
+
 /// From one recording's ticks to its own monotonic clock.
 class TickMap {
  public:
-  /// Throws unless two of the anchors differ.
+  /// Throws unless two of the anchors differ, and real clocks could have given them all.
   explicit TickMap(const std::vector<record::Anchor>& anchors);
 
-  [[nodiscard]] Nanos operator()(Ticks ticks) const { return map_(raw(ticks)); }
+  [[nodiscard]] Nanos operator()(Ticks ticks) const {
+    return map_(raw(std::clamp(ticks, earliest_, latest_)));
+  }
 
   [[nodiscard]] Nanos length(Ticks ticks) const {
     return std::llround(map_.outer_slope() * static_cast<double>(raw(ticks)));
   }
+
+  [[nodiscard]] Ticks ticks_in(Nanos length) const;
+
+  /// No event lies beyond these, which leave ample room around the anchors.
+  [[nodiscard]] Ticks earliest() const { return earliest_; }
+  [[nodiscard]] Ticks latest() const { return latest_; }
 
   [[nodiscard]] Nanos first() const { return map_.knots().front().to; }
   [[nodiscard]] Nanos last() const { return map_.knots().back().to; }
@@ -30,6 +41,8 @@ class TickMap {
 
  private:
   TimeMap map_;
+  Ticks earliest_{};
+  Ticks latest_{};
   Nanos error_ = 0;
   Nanos wall_offset_ = 0;
 };

@@ -9,7 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "clocks/tick_map.hpp"
+#include "checks/recording_check.hpp"
 #include "files/job_identity.hpp"
 #include "store/rank_file.hpp"
 #include "store/run_files.hpp"
@@ -35,20 +35,13 @@ bool writer_is_dead(const fs::path& journal, const RankInfo& info) {
   return fs::file_time_type::clock::now() - fs::last_write_time(journal) > silence_of_the_dead;
 }
 
-void check(const fs::path& path, const Recording& recording) {
-  const RankInfo& info = recording.info;
-  if (info.rank < 0 || info.rank >= info.world_size || info.world_size > store::most_ranks) {
-    throw Error(fmt::format("{} is damaged: it claims to be rank {} of {}", path.string(),
-                            info.rank, info.world_size));
+/// Says what it had to leave out of the recording, if anything.
+std::optional<std::string> check(const fs::path& path, Recording& recording) {
+  auto damage = checks::screen(path, recording);
+  if (store::rank_in_name(path).value_or(recording.info.rank) != recording.info.rank) {
+    throw Error(fmt::format("{} holds rank {}", path.string(), recording.info.rank));
   }
-  if (store::rank_in_name(path).value_or(info.rank) != info.rank) {
-    throw Error(fmt::format("{} holds rank {}", path.string(), info.rank));
-  }
-  try {
-    const clocks::TickMap ticks(recording.rows<record::Anchor>());
-  } catch (const Error& error) {
-    throw Error(path.string() + " " + error.what());
-  }
+  return damage;
 }
 
 Recording read_any(const fs::path& path) {
@@ -138,7 +131,7 @@ assembly::Run load_run(const fs::path& directory) {
   for (const fs::path& path : files.rank_files) {
     try {
       Recording recording = read_any(path);
-      check(path, recording);
+      if (const auto damage = check(path, recording)) run.problems.push_back(*damage);
       found.push_back({path, std::move(recording)});
     } catch (const Error& error) {
       run.problems.emplace_back(error.what());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checks/timeline_check.hpp"
 #include "store/table_io.hpp"
 
 namespace tcmpi::files {
@@ -99,7 +100,7 @@ Timeline read_timeline(const std::filesystem::path& path) {
   Timeline timeline = read_header(file);
   timeline.strings = read_strings(file);
   timeline.for_each_table([&](auto& rows) { read_table(file, rows); });
-  if (!timeline.is_consistent()) file.fail("is damaged: it names rows that it does not have");
+  if (const auto flaw = checks::find_flaw(timeline)) file.fail(*flaw);
   return timeline;
 }
 

@@ -38,7 +38,7 @@ foreach(abi ${TCMPI_MPI_ABIS})
   tcmpi_collector(tcmpi_mpi_${abi}
     EXPORTS tcmpi_find_bodies
     SOURCES ${wrappers} bodies/buffers.cpp bodies/clock_probes.cpp bodies/collectives.cpp
-            bodies/communicators.cpp
+            bodies/communicators.cpp bodies/intents.cpp
             bodies/error_handlers.cpp bodies/files.cpp bodies/groups.cpp bodies/library.cpp
             bodies/lifecycle.cpp bodies/messages.cpp bodies/neighbours.cpp bodies/one_sided.cpp
             bodies/operations.cpp bodies/pauses.cpp bodies/requests.cpp bodies/roll_call.cpp

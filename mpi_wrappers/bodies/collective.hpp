@@ -30,7 +30,7 @@ constexpr int bits_for_rounds = 32;
 [[gnu::always_inline]] inline record::MpiCollective describe(Call& call, Communicator& comm,
                                                              Pattern pattern) {
   const Members& members = *comm.members;
-  return {.sequence = comm.collectives++,
+  return {.sequence = comm.shown->state.collectives++,
           .communicator = comm.index,
           .root = no_rank,
           .pattern = members.inter ? Pattern::unordered : pattern,
@@ -100,7 +100,9 @@ class Collective {
       return prepare(row);
     row.completed = finished_at_once(request_.handle);
     const record::OperationId operation = record_part(call_, *state_, row, buffers_);
-    if (row.completed == 0) await().post.operation = operation;
+    if (row.completed != 0) return;
+    await().post.operation = operation;
+    show_request(call_, *request_.handle, operation);
   }
 
   [[gnu::always_inline]] Pending& await() {

@@ -12,7 +12,8 @@ constexpr std::uint64_t world_id = 1;
 Communicator& add(Call& call, State& state, MPI_Comm comm, std::shared_ptr<const Members> members,
                   std::uint64_t id) {
   state.last_route = {};
-  return state.communicators.add(as_word(comm)) = introduce(call, state, std::move(members), id);
+  return state.communicators.add(as_word(comm)) = introduce(
+             call, state, std::move(members), id, as_word(comm), record::GroupKind::communicator);
 }
 
 void add_child(Call& call, MPI_Comm parent, MPI_Comm made, bool same_members) {
@@ -29,7 +30,7 @@ void add_child(Call& call, MPI_Comm parent, MPI_Comm made, bool same_members) {
 }  // namespace
 
 Communicator introduce(Call& call, State& state, std::shared_ptr<const Members> members,
-                       std::uint64_t id) {
+                       std::uint64_t id, Word handle, record::GroupKind kind) {
   const std::uint32_t index = ++state.communicator_count;
   if (call.recorded() || !call.recorder().gate().closed_for_good()) {
     call.recorder().append(
@@ -42,7 +43,15 @@ Communicator introduce(Call& call, State& state, std::shared_ptr<const Members> 
                                 .leader = members->leader,
                                 .foreign = members->foreign});
   }
-  return {.members = std::move(members), .id = id, .index = index};
+  auto shown = show_communicator(call, handle,
+                                 {.id = id,
+                                  .index = index,
+                                  .size = members->size,
+                                  .remote_size = members->inter ? members->peer_count : 0,
+                                  .position = members->position,
+                                  .leader = members->leader,
+                                  .kind = kind});
+  return {.members = std::move(members), .id = id, .index = index, .shown = std::move(shown)};
 }
 
 std::uint64_t id_of_next_child(Communicator& parent, const Members* members) {

@@ -1,6 +1,7 @@
 // Gives each communicator an id that all its members arrive at without exchanging a message.
 #pragma once
 
+#include "bodies/intents.hpp"
 #include "bodies/state.hpp"
 #include "entry/call.hpp"
 
@@ -11,7 +12,7 @@ constexpr std::uint64_t unidentified = 0;
 
 /// Records a new communicator, or a window's own copy of one.
 Communicator introduce(Call& call, State& state, std::shared_ptr<const Members> members,
-                       std::uint64_t id);
+                       std::uint64_t id, Word handle, record::GroupKind kind);
 
 /// The id of the next thing with these members that `parent`'s ranks make together. Counting per
 /// parent keeps the ids equal where threads create communicators side by side.

@@ -19,6 +19,7 @@ bool bind_constants() {
   return bind(pmpi.world, "ompi_mpi_comm_world") && bind(pmpi.self, "ompi_mpi_comm_self") &&
          bind(pmpi.no_communicator, "ompi_mpi_comm_null") && bind(pmpi.byte, "ompi_mpi_byte") &&
          bind(pmpi.no_type, "ompi_mpi_datatype_null") && bind(pmpi.no_op, "ompi_mpi_op_no_op") &&
+         bind(pmpi.no_request, "ompi_request_null") &&
          bind(pmpi.finished_request, "ompi_request_empty");
 #else
   pmpi.world = MPI_COMM_WORLD;
@@ -26,6 +27,7 @@ bool bind_constants() {
   pmpi.no_communicator = MPI_COMM_NULL;
   pmpi.byte = MPI_BYTE;
   pmpi.no_type = MPI_DATATYPE_NULL;
+  pmpi.no_request = MPI_REQUEST_NULL;
   pmpi.no_op = MPI_NO_OP;
   return true;
 #endif

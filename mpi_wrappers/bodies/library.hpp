@@ -38,6 +38,7 @@ struct Library {
   MPI_Datatype byte;
   MPI_Datatype no_type;
   MPI_Op no_op;
+  MPI_Request no_request;
   MPI_Request finished_request;  ///< only in Open MPI
 };
 

@@ -23,6 +23,8 @@ namespace {
 using record::Source;
 using record::SourceState;
 
+constexpr Nanos patience_before_abort = second;
+
 RollCall roll_call() { return RollCall(environment(ring::variable::roll_call)); }
 
 /// A Fortran name in lower or upper case, without the underscore that the wrappers have.
@@ -68,6 +70,7 @@ bool stands_by(Call& call, const State& state) {
 WorldPlace announce_start(Call& call, State& state) {
   const WorldPlace place = place_in_world(state);
   state.own_rank = place.rank;
+  show_library(call);
   if (collector::orders().traces(Source::mpi)) {
     call.recorder().note(Source::mpi, SourceState::recording, describe_bypass());
   } else {
@@ -83,7 +86,8 @@ bool answer_roll_call(Call& call) noexcept {
   const Unnoticed unnoticed;
   bool answered = false;
   collector::guarded(call.recorder(), [&] {
-    answered = roll_call().answer(job_place_from_environment().rank, clock_identity());
+    answered = roll_call().answer_within(collector::orders().io_timeout,
+                                         job_place_from_environment().rank, clock_identity());
   });
   return answered;
 }
@@ -108,6 +112,7 @@ void record_start(Call& call, bool answered_roll_call) {
 void record_session_start(Call& call, Word session) {
   const Unnoticed unnoticed;
   concurrent_threads = true;  // a session has a level of its own
+  show_library(call);
   const StateAccess state;
   state->sessions.push_back(session);
   if (state->own_rank != no_rank || stands_by(call, *state)) return;
@@ -129,6 +134,12 @@ void record_finish(Call& call, Word session) {
         "the program jumped out of an MPI call or finished inside one, so its times are not known";
   }
   call.recorder().note(Source::mpi, SourceState::finished, detail);
+}
+
+void prepare_abort(Call& call, int code) noexcept {
+  call.record_even_in_pause();
+  call.intend(ring::IntentKind::abort, 0, 0, code);
+  collector::flush_to_parent(patience_before_abort);
 }
 
 /// The standard gives the levels 0, 1 and 2 these meanings. Other tools give others their own.

@@ -13,6 +13,9 @@ void record_session_start(Call& call, Word session);
 /// `session` is 0 for MPI_Finalize.
 void record_finish(Call& call, Word session);
 
+/// Slurm and MPICH answer an abort by killing tcmpi too.
+void prepare_abort(Call& call, int code) noexcept;
+
 void obey_control(Call& call, int level);
 
 template <class Run>
@@ -38,6 +41,12 @@ template <class Run, class Session>
 int finish_session(Call& call, Run run, const Session* session) {
   const Word handle = session != nullptr ? as_word(*session) : 0;
   return call.then(run(), [&] { record_finish(call, handle); });
+}
+
+template <class Run>
+int abort_job(Call& call, Run run, int code) {
+  prepare_abort(call, code);
+  return call.returned(run());
 }
 
 template <class Run>

@@ -40,6 +40,7 @@ struct Envelope {
   record_post(call, *state, row);
   note_buffer(call, row, envelope.buffer);
   if (row.completed != 0) return;
+  show_request(call, *request, row.operation);
   Pending& pending = state->requests.add(as_word(*request));
   row.store_fields(reinterpret_cast<std::byte*>(&pending.post));
   if (!call.recorded()) [[unlikely]]

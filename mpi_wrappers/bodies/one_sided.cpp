@@ -12,7 +12,8 @@ using record::Flow;
 Communicator& ranks_of(Call& call, State& state, MPI_Win window) {
   if (Communicator* known = state.windows.find(as_word(window))) return *known;
   return state.windows.add(as_word(window)) =
-             introduce(call, state, members_of_window(state, window), unidentified);
+             introduce(call, state, members_of_window(state, window), unidentified, as_word(window),
+                       record::GroupKind::window);
 }
 
 void record_access(Call& call, Flow flow, Buffers buffers, Amount out, Amount in, int target,
@@ -37,7 +38,8 @@ void create_window(Call& call, MPI_Comm parent, MPI_Win made) {
   const StateAccess state;
   Communicator& origin = communicator(call, *state, parent);
   const std::uint64_t id = id_of_next_child(origin, origin.members.get());
-  state->windows.add(as_word(made)) = introduce(call, *state, origin.members, id);
+  state->windows.add(as_word(made)) =
+      introduce(call, *state, origin.members, id, as_word(made), record::GroupKind::window);
 }
 
 void fence(Call& call, MPI_Win window) {

@@ -23,6 +23,7 @@ template <class Run>
 int free_window(Call& call, Run run, const MPI_Win* window) {
   // Another thread may have the handle by the time that the call returns.
   const Word handle = window != nullptr ? as_word(*window) : 0;
+  call.intend(ring::IntentKind::collective, handle, 0, 0);
   Communicator remembered;
   collector::guarded(call.recorder(), [&] { remembered = remember_window(handle); });
   return call.then(run(), [&] { forget_window(call, handle, remembered); });

@@ -12,6 +12,7 @@ MPI_Status* RequestBatch::prepare_unusual(int count, int status_count) noexcept 
       unusual_->handles.resize(count);
       unusual_->statuses.resize(std::max(status_count, 1));
       handles_ = unusual_->handles.data();
+      show_many_requests(call_, {requests_, static_cast<std::size_t>(count)});
     }
     if (concurrent_threads.load(std::memory_order_relaxed)) {
       unusual_->snapshot.resize(count);
@@ -53,6 +54,7 @@ void RequestBatch::started() {
       record_post(call_, *state, *pending);
       note_buffer(call_, pending->post, pending->attachment->buffers.out);
     }
+    show_request(call_, requests_[index], pending->post.operation);
   }
 }
 

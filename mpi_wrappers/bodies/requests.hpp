@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bodies/error_handlers.hpp"
+#include "bodies/intents.hpp"
 #include "bodies/operations.hpp"
 
 namespace tcmpi::mpi {
@@ -32,6 +33,14 @@ class RequestBatch {
   }
 
   [[nodiscard]] int size() const { return count_; }
+
+  /// For a call that waits or tests.
+  [[gnu::always_inline]] void intend(ring::IntentKind kind) {
+    auto& shown = call_.recorder().slot().requests;
+    for (int index = 0; index < count_ && index < few; ++index)
+      shown[index] = key_to_await(requests_[index]);
+    call_.intend(kind, 0, count_, 0);
+  }
 
   /// `status` is null for a request that is freed before its end.
   [[gnu::always_inline]] void ended(int index, const MPI_Status* status) noexcept {
@@ -61,7 +70,7 @@ class RequestBatch {
   void started();
 
  private:
-  static constexpr int few = 64;
+  static constexpr int few = ring::requests_per_thread;
 
   struct Unusual {
     std::vector<Word> handles;
@@ -118,6 +127,7 @@ template <class Run>
                                                const MPI_Request* requests, const int* flag,
                                                MPI_Status*& statuses) {
   RequestBatch batch(call, count, requests, &statuses, count);
+  batch.intend(ring::IntentKind::all_requests);
   const int result = call.returned(run());
   const bool any_ended = call.has_failed() || flag == nullptr || *flag != 0;
   for (int index = 0; any_ended && index < batch.size(); ++index) {
@@ -135,6 +145,7 @@ template <class Run>
 int complete_any(Call& call, Run run, int count, const MPI_Request* requests, const int* index,
                  MPI_Status*& status, Blocking blocking) {
   RequestBatch batch(call, count, requests, &status, 1);
+  batch.intend(ring::IntentKind::any_request);
   const int result = call.returned(run());
   if (batch.size() == 0 || index == nullptr) return result;
   if (call.has_failed()) {
@@ -150,6 +161,7 @@ template <class Run>
 int complete_some(Call& call, Run run, int count, const MPI_Request* requests, const int* done,
                   const int* indices, MPI_Status*& statuses, Blocking blocking) {
   RequestBatch batch(call, count, requests, &statuses, count);
+  batch.intend(ring::IntentKind::any_request);
   const int result = call.returned(run());
   if (call.has_failed() && class_of_error(error_of(result)) != MPI_ERR_IN_STATUS) return result;
   for (int position = 0; position < std::min(*done, batch.size()); ++position) {

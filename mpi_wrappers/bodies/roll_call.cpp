@@ -4,6 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
+#include <future>
+#include <thread>
 
 #include "base/clock.hpp"
 #include "base/posix.hpp"
@@ -32,6 +35,43 @@ bool RollCall::answer(Rank launcher_rank, const std::string& clock) const {
   if (directory_.empty()) return false;
   mkdir(directory_.c_str(), 0777);
   return symlink(clock.c_str(), marker(launcher_rank).c_str()) == 0;
+}
+
+bool RollCall::answer_within(Nanos patience, Rank launcher_rank, const std::string& clock) const {
+  if (directory_.empty()) return false;
+  enum class Fate : std::uint8_t { open, answered, given_up };
+  const auto fate = std::make_shared<std::atomic<Fate>>(Fate::open);
+  const auto settle = [fate](Fate now) {
+    Fate before = Fate::open;
+    return fate->compare_exchange_strong(before, now);
+  };
+  std::packaged_task<bool()> task([=, roll_call = *this] {
+    const bool answered = roll_call.answer(launcher_rank, clock);
+    // The others must not count on a rank that has gone on without them.
+    if (!settle(Fate::answered) && answered) unlink(roll_call.marker(launcher_rank).c_str());
+    return answered;
+  });
+  std::future<bool> answered = task.get_future();
+  // The thread inherits this mask, and so never takes a signal that is meant for the program.
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  std::thread helper;
+  try {
+    helper = std::thread(std::move(task));
+  } catch (const std::system_error&) {
+    settle(Fate::given_up);
+  }
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  if (!helper.joinable()) return false;
+  answered.wait_for(std::chrono::nanoseconds(patience));
+  if (settle(Fate::given_up)) {
+    helper.detach();
+    return false;
+  }
+  helper.join();
+  return answered.get();
 }
 
 bool RollCall::all_here_on_several_clocks(int world_size) const {

@@ -19,6 +19,10 @@ class RollCall {
   /// False where this process must keep out: the directory is of no use, or of an earlier job.
   [[nodiscard]] bool answer(Rank launcher_rank, const std::string& clock) const;
 
+  /// The same, and false also where the file system stays silent for this long.
+  [[nodiscard]] bool answer_within(Nanos patience, Rank launcher_rank,
+                                   const std::string& clock) const;
+
   /// True where all ranks answered and they have more than one clock between them.
   [[nodiscard]] bool agrees_to_probe(Rank rank, int world_size) const;
 

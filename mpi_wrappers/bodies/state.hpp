@@ -11,6 +11,7 @@
 #include "bodies/library.hpp"
 #include "bodies/type_sizes.hpp"
 #include "records/mpi.hpp"
+#include "ring/whereabouts.hpp"
 
 namespace tcmpi::mpi {
 
@@ -57,7 +58,7 @@ struct Communicator {
   std::shared_ptr<const Members> members;
   std::uint64_t id = 0;
   std::uint32_t index = 0;
-  std::uint64_t collectives = 0;
+  std::shared_ptr<ring::CommunicatorSlot> shown{};  ///< counts its collectives, for the parent too
   std::uint64_t derivations = 0;
   std::shared_ptr<const Neighbours> neighbours{};  ///< found on first use
   std::map<Channel, record::Lane> partitioned{};   ///< the requests made so far

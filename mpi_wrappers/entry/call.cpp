@@ -26,6 +26,7 @@ bool Call::pause_has_ended() noexcept {
 }
 
 void Call::finish_unusual() noexcept {
+  if (!recorded() && !is_nested()) recorder_.slot().unrecorded_function = open_->function;
   const std::uint8_t depth = (open_->flags & nested) != 0 ? recorder_.nested_calls-- : 0;
   const auto fold = static_cast<Fold>(open_->flags & fold_bits);
   if (recorded() && fold != Fold::no) {

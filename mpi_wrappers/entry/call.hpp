@@ -88,6 +88,14 @@ class Call {
     return open_->id;
   }
 
+  /// Shows the parent what this call may come to wait for, since its rows are only made after it.
+  [[gnu::always_inline]] void intend(ring::IntentKind kind, Word communicator, int peer, int tag,
+                                     std::size_t place = 0) {
+    ring::Intent{static_cast<ring::HandleKey>(communicator),
+                 ring::Intent::label_of(open_->function, kind), peer, tag}
+        .store_fields(reinterpret_cast<std::byte*>(&recorder_.slot().intents[place]));
+  }
+
   void fold_as(Fold fold) { open_->flags |= static_cast<std::uint32_t>(fold); }
 
   /// For a test: it is an empty poll unless it failed or a record names it. A test of a null

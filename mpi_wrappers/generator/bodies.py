@@ -40,6 +40,7 @@ def wrapper(prototype: Prototype, meaning: Meaning, table: Table) -> str:
         "void* site = __builtin_return_address(0);",
         "if (recorder == nullptr || is_librarys_own(*recorder, site)) [[unlikely]] return run();",
         "Call call(*recorder, function, site, next);",
+        f"{meaning.awaits};" if meaning.awaits and not extra else "",
         define_request if re.search(r"\brequest\b", meaning.arguments) else "",
         f"return call.then(run(), [&]() TCMPI_INLINE {{ {body('call')}; }});"
         if meaning.verb == "then"

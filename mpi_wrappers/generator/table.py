@@ -8,6 +8,11 @@ from dataclasses import dataclass, replace
 
 from .header import Parameter, Prototype
 
+ROW = (
+    r"([\w ]+) \((.*)\)\n +(then|joins|around|starts|always) (\w+)\((.*)\)"
+    r"(?:\n +awaits (\w+)\((.*)\))?"
+)
+
 
 @dataclass(frozen=True)
 class Meaning:
@@ -15,6 +20,7 @@ class Meaning:
     verb: str
     body: str
     arguments: str
+    awaits: str  # the call that shows what the blocking form waits for, or ""
 
 
 def ordinary_form(name: str) -> str:
@@ -26,12 +32,16 @@ class Table:
     def __init__(self, text: str) -> None:
         lines = [line for line in text.splitlines() if line.strip() and not line.startswith("#")]
         self.meanings: dict[str, Meaning] = {}
-        for head, action in zip(lines[::2], lines[1::2]):
-            pattern = r"([\w ]+) \((.*)\) +(then|around|starts|always) (\w+)\((.*)\)"
-            row = re.fullmatch(pattern, head + action)
+        for text_of_row in re.split(r"\n(?! )", "\n".join(lines)):
+            row = re.fullmatch(ROW, text_of_row)
             if row is None:
-                raise SystemExit(f"cannot read the row '{head}' in the table")
-            meaning = Meaning(re.findall(r"\w+", row[2]), row[3], row[4], row[5])
+                raise SystemExit(f"cannot read the row '{text_of_row}' in the table")
+            parameters, verb = re.findall(r"\w+", row[2]), row[3]
+            awaits = f"await_{row[6]}(call, {row[7]})" if row[6] else ""
+            if verb == "joins":
+                group = [name for name in ("comm", "window", "root") if name in parameters]
+                verb, awaits = "then", f"await_a_collective(call, {', '.join(group)})"
+            meaning = Meaning(parameters, verb, row[4], row[5], awaits)
             self.meanings.update({f"MPI_{name}": meaning for name in row[1].split()})
 
     def meaning(self, name: str) -> Meaning | None:

@@ -30,7 +30,8 @@ if(TCMPI_HAS_CUPTI)
                              PUBLIC ${CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
   tcmpi_collector(tcmpi_cupti
     EXPORTS InitializeInjection
-    SOURCES cupti/cupti_collector.cpp cupti/cupti_library.cpp cupti/gpu_identity.cpp
+    SOURCES cupti/blocking_calls.cpp
+            cupti/cupti_collector.cpp cupti/cupti_library.cpp cupti/gpu_identity.cpp
             cupti/graph_nodes.cpp cupti/hardware_watch.cpp cupti/memory_watch.cpp
             cupti/metric_watch.cpp cupti/other_profiler.cpp cupti/pause_filter.cpp
             cupti/pointers.cpp cupti/sensor_watch.cpp

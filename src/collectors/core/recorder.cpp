@@ -50,7 +50,7 @@ ThreadRecorder* attach_thread() noexcept {
 }
 
 ThreadRecorder::ThreadRecorder(const ring::Producer& producer, std::uint64_t ordinal)
-    : gate_(producer.ring->gate),
+    : ring_(*producer.ring),
       ticks_(producer.ticks),
       thread_(gettid()),
       last_id_(ordinal << bits_for_ids_of_one_thread),
@@ -63,6 +63,8 @@ ThreadRecorder::ThreadRecorder(const ring::Producer& producer, std::uint64_t ord
 ThreadRecorder::~ThreadRecorder() {
   close_folds();
   slot_->open_call = {};
+  slot_->gpu_call = {};
+  slot_->unrecorded_function = 0;
   slot_->taken.store(0);
 }
 
@@ -102,6 +104,20 @@ void ThreadRecorder::note_new_page(std::uintptr_t page) noexcept {
 }
 
 void ThreadRecorder::count_dropped() noexcept { ring::count_dropped(*session()->ring, now()); }
+
+void ThreadRecorder::enter_gpu_call(std::string_view name) noexcept {
+  ring::GpuCall& call = slot_->gpu_call;
+  if (call.open == 0) {
+    call.start = now();
+    call.name[name.copy(call.name.data(), call.name.size() - 1)] = 0;
+  }
+  ++call.open;
+}
+
+void ThreadRecorder::leave_gpu_call() noexcept {
+  ring::GpuCall& call = slot_->gpu_call;
+  if (call.open > 0 && --call.open == 0) call.start = now();
+}
 
 void ThreadRecorder::close_folds() noexcept {
   for (record::MpiPoll& fold : slot_->folds) {

@@ -25,7 +25,8 @@ class ThreadRecorder {  // NOLINT(clang-analyzer-optin.performance.Padding): hot
   [[nodiscard]] Ticks now() const { return read_ticks(ticks_); }
   [[nodiscard]] ThreadId thread() const { return thread_; }
   [[nodiscard]] ring::ThreadSlot& slot() const { return *slot_; }
-  [[nodiscard]] ring::Gate::State gate() const { return gate_.state(); }
+  [[nodiscard]] ring::Gate::State gate() const { return ring_.gate.state(); }
+  [[nodiscard]] ring::Whereabouts& whereabouts() const { return ring_.whereabouts; }
 
   /// A number that no other call of this gives, on any thread of the process.
   std::uint64_t next_id() { return ++last_id_; }
@@ -55,6 +56,10 @@ class ThreadRecorder {  // NOLINT(clang-analyzer-optin.performance.Padding): hot
       note_new_page(page);
   }
 
+  /// For a call of CUDA or NCCL that may block. Only the outermost is shown to the parent.
+  void enter_gpu_call(std::string_view name) noexcept;
+  void leave_gpu_call() noexcept;
+
   mpi::FortranCall* fortran_call = nullptr;  ///< the innermost that this thread is inside
   std::uint8_t nested_calls = 0;  ///< MPI calls that this thread is inside, beyond the outermost
   std::uint8_t nccl_calls = 0;    ///< NCCL calls that this thread is inside
@@ -64,7 +69,7 @@ class ThreadRecorder {  // NOLINT(clang-analyzer-optin.performance.Padding): hot
  private:
   void note_new_page(std::uintptr_t page) noexcept;
 
-  const ring::Gate& gate_;
+  ring::Ring& ring_;
   TickSource ticks_;
   ThreadId thread_;
   std::uint64_t last_id_;
@@ -100,6 +105,9 @@ const ring::Orders& orders() noexcept;
 
 /// Asks the parent to write out what has been recorded.
 void wake_parent() noexcept;
+
+/// The same, and waits up to `patience` until it has.
+void flush_to_parent(Nanos patience) noexcept;
 
 /// Tells the parent which rank this process is. The calling thread is the one that started MPI.
 void declare_rank(Rank rank, int world_size) noexcept;

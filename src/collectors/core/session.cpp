@@ -118,6 +118,15 @@ void wake_parent() noexcept {
   session()->producer.wake_reader();
 }
 
+void flush_to_parent(Nanos patience) noexcept {
+  const Unnoticed unnoticed;
+  ring::Ring& ring = *session()->ring;
+  const std::uint32_t asked = ++ring.flushes_asked;
+  const Nanos deadline = read_clock() + patience;
+  if (!session()->producer.wake_reader()) return;
+  while (ring.flushes_done < asked && ring.reader_gone == 0 && read_clock() < deadline) usleep(500);
+}
+
 void declare_rank(Rank rank, int world_size) noexcept {
   ring::Identity& identity = session()->ring->identity;
   identity.rank = rank;

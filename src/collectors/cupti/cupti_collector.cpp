@@ -14,6 +14,7 @@
 #include "collectors/core/holds.hpp"
 #include "collectors/core/recorder.hpp"
 #include "collectors/cupti/activity.hpp"
+#include "collectors/cupti/blocking_calls.hpp"
 #include "collectors/cupti/buffer_pool.hpp"
 #include "collectors/cupti/coverage.hpp"
 #include "collectors/cupti/cupti_library.hpp"
@@ -22,6 +23,7 @@
 #include "collectors/cupti/memory_watch.hpp"
 #include "collectors/cupti/other_profiler.hpp"
 #include "collectors/cupti/pause_filter.hpp"
+#include "collectors/cupti/withheld_buffers.hpp"
 #include "collectors/machine_code/kernel_catalogue.hpp"
 
 namespace tcmpi::cupti {
@@ -36,6 +38,7 @@ struct Collector {
   Library cupti;
   pid_t process = getpid();
   BufferPool buffers;
+  WithheldBuffers withheld;
   std::mutex flush_mutex;
   bool finished = false;
   machine_code::KernelCatalogue kernels;
@@ -146,6 +149,7 @@ void CUPTIAPI give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t*
   *buffer = active->buffers.take();
   *size = *buffer != nullptr ? BufferPool::buffer_size : 0;
   *most_records = 0;
+  active->withheld.add(*buffer, collector::now());
 }
 
 void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
@@ -158,6 +162,7 @@ void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t*
     active->cupti.dropped_records(context, stream, &dropped);
     record_loss(*recorder, record::GapCause::cupti_dropped, dropped);
   }
+  active->withheld.remove(buffer);
   active->buffers.give_back(buffer);
 }
 
@@ -166,8 +171,15 @@ std::uint64_t CUPTIAPI read_time() { return raw(collector::now()); }
 /// Flushes the buffers whose work has finished. False once the process is exiting.
 bool flush_finished_work() {
   const std::lock_guard lock(active->flush_mutex);
-  if (!active->finished) active->cupti.flush_all(0);
-  return !active->finished;
+  if (active->finished) return false;
+  const Ticks began = collector::now();
+  if (active->cupti.flush_all(0) != CUPTI_SUCCESS) return true;
+  const Ticks until = active->withheld.whole_until(began);
+  const ThreadRecorder* recorder = collector::recorder();
+  if (recorder != nullptr && !(active->withheld.none() && calls_are_missing())) {
+    recorder->whereabouts().gpu_whole_until = until;
+  }
+  return true;
 }
 
 /// Also in a pause: a module is loaded only once.
@@ -189,6 +201,7 @@ void CUPTIAPI on_callback(void* /*data*/, CUpti_CallbackDomain domain, CUpti_Cal
     read_module(*static_cast<const CUpti_ResourceData*>(details));
     return;
   }
+  show_if_blocking(domain, id, details);
   hardware_watch::on_callback(domain, id, details);
   if (watch_memory(domain, id, details)) {
     note_call_made(static_cast<const CUpti_CallbackData*>(details)->correlationId);
@@ -282,6 +295,7 @@ void start_recording() {
   cupti.check(cupti.register_buffers(give_buffer, take_buffer), "cuptiActivityRegisterCallbacks");
   enable_activities(cupti);
   start_memory_watch(cupti, subscriber);
+  listen_for_blocking_calls(cupti, subscriber);
   active->graph_nodes.emplace(cupti, subscriber);
   watch_for_other_profiler(cupti, flush_for_the_last_time);
   hardware_watch::start(cupti, subscriber, was_recording);

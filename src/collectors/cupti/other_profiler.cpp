@@ -83,9 +83,13 @@ void note_call_delivered(record::Correlation call) noexcept {
     latest_delivered.store(call, std::memory_order_relaxed);
 }
 
-void check_for_takeover() noexcept {
+bool calls_are_missing() noexcept {
   const record::Correlation made = latest_made;
-  if (made != 0 && calls_between(latest_delivered, made) > most_calls_in_flight) note_takeover();
+  return made != 0 && calls_between(latest_delivered, made) > most_calls_in_flight;
+}
+
+void check_for_takeover() noexcept {
+  if (calls_are_missing()) note_takeover();
 }
 
 void watch_for_other_profiler(const Library& cupti, void (*step_aside)()) {

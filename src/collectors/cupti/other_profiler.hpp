@@ -16,4 +16,7 @@ void note_call_made(record::Correlation call) noexcept;
 void note_call_delivered(record::Correlation call) noexcept;
 void check_for_takeover() noexcept;
 
+/// Where CUPTI withholds no buffer, this means that another profiler gets the records.
+bool calls_are_missing() noexcept;
+
 }  // namespace tcmpi::cupti

@@ -97,7 +97,8 @@ void record_unless_plugin_did(ThreadRecorder& recorder, ThreadState& state) {
   Member& member = find_member(recorder, call.communicator);
   if (!may_escape_the_plugin(member, call.function)) return;
   const std::uint64_t sequence =
-      is_transfer ? member.next_transfer(call.function, call.peer) : member.next_collective();
+      is_transfer ? member.next_transfer(call.function, call.peer)
+                  : member.next_collective({state.entered, call.bytes, call.peer, call.function});
   if (!recorder.gate().open()) return;
   if (state.group == 0) state.group = recorder.next_id();
   record_call(recorder, member,
@@ -127,6 +128,7 @@ void end_group(ThreadRecorder& recorder, ThreadState& state) {
 
 Range enter_range(ThreadRecorder& recorder, std::string_view name, Payload payload) noexcept {
   ++recorder.nccl_calls;
+  recorder.enter_gpu_call(name);
   if (!collector::orders().traces(record::Source::nccl)) {
     static std::atomic_flag said;
     if (!said.test_and_set()) recorder.note(record::Source::nccl, record::SourceState::left_out);
@@ -159,6 +161,7 @@ Range enter_range(ThreadRecorder& recorder, std::string_view name, Payload paylo
 void leave_range(ThreadRecorder& recorder, Range range, Payload payload) noexcept {
   if (range == Range::unseen) return;
   --recorder.nccl_calls;
+  recorder.leave_gpu_call();
   ThreadState& state = this_thread;
   if (range == Range::group_end) state.ends_group = false;
   if (range == Range::operation) {

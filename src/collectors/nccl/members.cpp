@@ -30,6 +30,25 @@ std::string why_no_plugin() {
 
 }  // namespace
 
+void Member::show(const record::NcclMember& row) {
+  shown_.state = {.id = row.id,
+                  .collectives = collectives_,
+                  .index = row.index | record::nccl_index_bit,
+                  .size = row.size,
+                  .position = row.position,
+                  .leader = no_rank,
+                  .kind = record::GroupKind::nccl};
+}
+
+std::uint64_t Member::next_collective(const ring::NcclSlot::Collective& collective) {
+  const std::uint64_t sequence = collectives_++;
+  if (shown_.state.index == (row_.index | record::nccl_index_bit)) {
+    shown_.latest[sequence % shown_.latest.size()] = collective;
+    std::atomic_ref(shown_.state.collectives).store(sequence + 1, std::memory_order_release);
+  }
+  return sequence;
+}
+
 std::uint64_t Member::next_transfer(record::NcclFunction function, int peer) {
   const std::lock_guard lock(mutex_);
   return transfers_[{function, peer}]++;
@@ -45,7 +64,12 @@ Member& add_member(collector::ThreadRecorder& recorder, record::NcclMember row, 
   }
   row.index = all.members.size();
   recorder.append(row);
-  return *(all.by_id[row.id] = &all.members.emplace_back(row, witness));
+  ring::Whereabouts& shown = recorder.whereabouts();
+  Member& member =
+      all.members.emplace_back(row, witness, shown.nccl[row.index % shown.nccl.size()]);
+  member.show(row);
+  shown.nccl_members = all.members.size();
+  return *(all.by_id[row.id] = &member);
 }
 
 Member& find_member(collector::ThreadRecorder& recorder, std::uint64_t id) {
@@ -62,9 +86,11 @@ void learn_place(collector::ThreadRecorder& recorder, std::uint64_t id, int size
     const std::lock_guard lock(all.mutex);
     if (!all.members.empty() && all.members.front().witness() != Witness::annotations) return;
   }
-  record::NcclMember row = find_member(recorder, id).row();
+  Member& member = find_member(recorder, id);
+  record::NcclMember row = member.row();
   row.size = size;
   row.position = position;
+  member.show(row);
   recorder.append(row);
 }
 

@@ -15,17 +15,23 @@ enum class Witness : std::uint8_t { annotations, plugin_v4, plugin_v5 };
 /// has the same number on all members. It lives as long as the process.
 class Member {
  public:
-  Member(const record::NcclMember& row, Witness witness) : row_(row), witness_(witness) {}
+  Member(const record::NcclMember& row, Witness witness, ring::NcclSlot& shown)
+      : row_(row), witness_(witness), shown_(shown) {}
 
   [[nodiscard]] const record::NcclMember& row() const { return row_; }
   [[nodiscard]] Witness witness() const { return witness_; }
 
-  std::uint64_t next_collective() { return collectives_++; }
+  /// Numbers a collective, and shows the parent that this member has come to it.
+  std::uint64_t next_collective(const ring::NcclSlot::Collective& collective);
   std::uint64_t next_transfer(record::NcclFunction function, int peer);
+
+  /// Shows the parent this place. A later member may take the slot.
+  void show(const record::NcclMember& row);
 
  private:
   record::NcclMember row_;
   Witness witness_;
+  ring::NcclSlot& shown_;
   std::atomic<std::uint64_t> collectives_{0};
   std::mutex mutex_;  ///< CUDA's callback thread may tell of a transfer too
   std::map<std::pair<record::NcclFunction, int>, std::uint64_t> transfers_;

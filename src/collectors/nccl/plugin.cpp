@@ -39,6 +39,10 @@ Handle start_group(ThreadRecorder& recorder, const Group& group) {
   return Handle::of(recorded ? this_thread.group : 0, 0);
 }
 
+Ticks time_of_call(const ThreadRecorder& recorder) {
+  return this_thread.call.function != NcclFunction::unknown ? this_thread.entered : recorder.now();
+}
+
 /// `call` lacks only its group and its time.
 Handle add_call(ThreadRecorder& recorder, const Member& member, Handle group, record::NcclCall call,
                 bool numbered) {
@@ -47,8 +51,7 @@ Handle add_call(ThreadRecorder& recorder, const Member& member, Handle group, re
       (call.captured != 0 ? Handle::captured : 0) | (numbered ? Handle::numbered : 0);
   if (group.id() == 0) return Handle::of(0, flags);
   call.group = group.id();
-  call.time =
-      this_thread.call.function != NcclFunction::unknown ? this_thread.entered : recorder.now();
+  call.time = time_of_call(recorder);
   return Handle::of(record_call(recorder, member, call), flags);
 }
 
@@ -60,14 +63,17 @@ Handle start_call(ThreadRecorder& recorder, Member& member, Handle group,
                   const CollectiveCall& call) {
   const NcclFunction function = word_for(recorder, call.function).function;
   const Word type = word_for(recorder, call.type);
-  return add_call(recorder, member, group,
-                  {.sequence = member.next_collective(),
-                   .bytes = bytes_of(call.count, type),
-                   .peer = root_of(function, call.root),
-                   .type = name_of_type(recorder, type),
-                   .function = function,
-                   .captured = call.captured},
-                  true);
+  const std::int64_t bytes = bytes_of(call.count, type);
+  const int root = root_of(function, call.root);
+  return add_call(
+      recorder, member, group,
+      {.sequence = member.next_collective({time_of_call(recorder), bytes, root, function}),
+       .bytes = bytes,
+       .peer = root,
+       .type = name_of_type(recorder, type),
+       .function = function,
+       .captured = call.captured},
+      true);
 }
 
 /// NCCL names each piece of an AlltoAll, a Gather or a Scatter "Send" or "Recv", and no peer.
@@ -83,8 +89,9 @@ Handle start_call(ThreadRecorder& recorder, Member& member, Handle group, const 
       .function = annotated ? state.call.function : word_for(recorder, call.function).function,
       .captured = call.captured};
   if (annotated) {
-    row.sequence = is_point_to_point(row.function) ? member.next_transfer(row.function, row.peer)
-                                                   : member.next_collective();
+    row.sequence = is_point_to_point(row.function)
+                       ? member.next_transfer(row.function, row.peer)
+                       : member.next_collective({state.entered, row.bytes, row.peer, row.function});
   }
   state.pieces = add_call(recorder, member, group, row, annotated).bits;
   return {state.pieces};
@@ -194,6 +201,9 @@ Handle start_event(ThreadRecorder& recorder, Member& member, const EventV4& even
     // NCCL counts each function by itself, and has turned these two into bytes.
     const bool untyped =
         function == NcclFunction::all_gather || function == NcclFunction::broadcast;
+    // Tasks need not come in the order of their calls, so they are not fit to be compared.
+    member.next_collective(
+        {recorder.now(), record::unknown_bytes, record::no_position, NcclFunction::unknown});
     const std::uint64_t sequence = task.sequence << 8 | static_cast<unsigned>(function);
     add_task(recorder,
              add_call_v4(recorder, member,

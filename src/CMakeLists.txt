@@ -26,13 +26,19 @@ tcmpi_library(tcmpi_summary
           summary/recorded_clock.cpp summary/summary.cpp summary/transfers.cpp
   USES tcmpi_records)
 
+tcmpi_library(tcmpi_state
+  SOURCES state/call_book.cpp state/code_names.cpp state/message_book.cpp state/observer.cpp
+          state/operations.cpp
+  USES tcmpi_ring)
+
 tcmpi_library(tcmpi_launcher
   SOURCES launcher/allocation.cpp launcher/attempts.cpp launcher/launcher.cpp launcher/numa.cpp
           launcher/process_journal.cpp launcher/program.cpp launcher/program_environment.cpp
           launcher/rank_files.cpp launcher/rank_names.cpp launcher/recorded_process.cpp
-          launcher/run_directory.cpp launcher/scratch.cpp launcher/signal_relay.cpp launcher/volume.cpp
+          launcher/run_directory.cpp launcher/scratch.cpp launcher/signal_relay.cpp
+          launcher/stall_plans.cpp launcher/stall_watch.cpp launcher/volume.cpp
           launcher/worker_place.cpp
-  USES tcmpi_ring tcmpi_store tcmpi_summary)
+  USES tcmpi_ring tcmpi_state tcmpi_store tcmpi_summary Threads::Threads)
 target_compile_definitions(tcmpi_launcher PUBLIC TCMPI_VERSION="${PROJECT_VERSION}")
 
 add_executable(tcmpi cli/audit_command.cpp cli/gather_command.cpp

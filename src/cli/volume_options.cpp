@@ -39,7 +39,9 @@ VolumeOptions::VolumeOptions(CLI::App& app)
       max_size_(add(app, "--max-size", "SIZE", "TCMPI_MAX_SIZE",
                     "Stop on a rank before its file passes this, such as 200M")),
       metrics_period_(add(app, "--gpu-metrics-period", "TIME", "TCMPI_GPU_METRICS_PERIOD",
-                          "As --gpu-metrics, with this time between samples in place of 1ms")) {
+                          "As --gpu-metrics, with this time between samples in place of 1ms")),
+      io_timeout_(add(app, "--io-timeout", "TIME", "TCMPI_IO_TIMEOUT",
+                      "Give up on a file system that is silent for this long; by default 15s")) {
   app.add_flag("--gpu-metrics", gpu_metrics_, "Also sample how busy Tensor Cores, SMs and DRAM are")
       ->envname("TCMPI_GPU_METRICS")
       ->group(group);
@@ -68,6 +70,8 @@ launcher::Volume VolumeOptions::volume() const {
   if (volume.size_limit && *volume.size_limit < launcher::Volume::smallest_size_limit) {
     throw Error("--max-size must be at least 64K, and a bare number means bytes", Error::usage);
   }
+  volume.io_timeout = parse_time(*io_timeout_).value_or(volume.io_timeout);
+  if (volume.io_timeout < second) throw Error("--io-timeout must be at least 1s", Error::usage);
   if (volume.summary) volume.size_limit.reset();
   const Nanos metrics_period = choose_metrics_period(gpu_metrics_, *metrics_period_);
   if (!volume.summary) volume.metrics_period = metrics_period;

@@ -25,6 +25,7 @@ class VolumeOptions {
   const CLI::Option* ranks_;
   const CLI::Option* max_size_;
   const CLI::Option* metrics_period_;
+  const CLI::Option* io_timeout_;
   bool gpu_metrics_ = false;
   bool start_paused_ = false;
   bool summary_ = false;

@@ -21,6 +21,7 @@
 #include "launcher/recorded_process.hpp"
 #include "launcher/run_directory.hpp"
 #include "launcher/signal_relay.hpp"
+#include "launcher/stall_plans.hpp"
 #include "ring/mailbox.hpp"
 #include "store/run_files.hpp"
 
@@ -94,12 +95,15 @@ void without_harm(Work work) {
 
 /// As without_harm, also where `work` crashes or runs out of memory.
 template <class Work>
-void in_child_process(Work work) {
+void in_child_process(StallWatch& stalls, Work work) {
   const pid_t child = fork();
   if (child <= 0) without_harm(work);
   if (child == 0) _exit(0);
   int status = 0;
-  if (child > 0 && waitpid(child, &status, 0) == child && WIFSIGNALED(status)) {
+  stalls.set_child(child);
+  const bool crashed = child > 0 && waitpid(child, &status, 0) == child && WIFSIGNALED(status);
+  stalls.set_child(0);
+  if (crashed) {
     tell_user("signal " + std::to_string(WTERMSIG(status)) +
               " stopped the work on the recording; `tcmpi report` picks it up from there");
   }
@@ -122,15 +126,20 @@ class Parent {
   [[nodiscard]] const std::string& mailbox() const { return mailbox_.name(); }
 
   /// Drains the rings until the program has ended, and returns its wait status.
-  int watch(pid_t program, SignalRelay& relay) {
+  int watch(pid_t program, SignalRelay& relay, StallWatch& stalls) {
     std::array<pollfd, 2> sources{
         {{relay.descriptor(), POLLIN, 0}, {mailbox_.descriptor(), POLLIN, 0}}};
     int status = 0;
     while (waitpid(program, &status, WNOHANG) == 0) {
       poll(sources.data(), sources.size(), milliseconds_to_sleep());
+      stalls.beat();
+      common_.signal = relay.request_to_end();
       without_harm([&] { drain(); });  // first, as a SIGKILL may follow the signal at once
+      const auto held = stalls.hold();
       relay.relay_to(program);
     }
+    common_.signal = relay.request_to_end();
+    stalls.follow(plan_after_the_program(stalls, status));
     without_harm([&] {
       take_new_rings();
       if (processes_.empty()) add_unseen_program(program);
@@ -167,7 +176,7 @@ class Parent {
   [[nodiscard]] Nanos host_clock() const { return read_clock() - namespace_offset_; }
 
   [[nodiscard]] int milliseconds_to_sleep() const {
-    Nanos sleep = drain_period;
+    Nanos sleep = std::clamp<Nanos>(last_drain_ + drain_period - host_clock(), 0, drain_period);
     for (const Nanos deadline : {orders_.delay_end, orders_.duration_end}) {
       if (deadline > last_drain_) sleep = std::clamp<Nanos>(deadline - host_clock(), 0, sleep);
     }
@@ -228,12 +237,17 @@ void record_program(const Options& options,
   const std::vector<int> inherited = open_descriptors();
   const std::filesystem::path collectors = find_collectors();
   SignalRelay relay;
-  const RunDirectory run(options.directory, options.command.front(), place, options.force,
-                         options.scratch);
+  StallWatch stalls(options.volume.io_timeout);
+  stalls.follow(plan_before_the_program(options.command, relay));
+  const RunDirectory run = unless_disk_fails(options.command, relay, [&] {
+    return RunDirectory(options.directory, options.command.front(), place, options.force,
+                        options.scratch);
+  });
   std::optional<Parent> parent;
   pid_t program = 0;
   try {
     parent.emplace(options, place, run);
+    stalls.follow({});
     program = start_program(
         options.command,
         program_environment(collectors, parent->mailbox(), parent->ticks(), parent->orders(),
@@ -246,10 +260,11 @@ void record_program(const Options& options,
   relay.start_witness();
   let_go_of(inherited);
 
-  const int status = parent->watch(program, relay);
+  stalls.follow(plan_beside_the_program(program, relay));
+  const int status = parent->watch(program, relay, stalls);
   relay.stop();
   const auto& processes = parent->processes();
-  in_child_process([&] { write_rank_files(run.path(), processes); });
+  in_child_process(stalls, [&] { write_rank_files(run.path(), processes); });
   without_harm([&] { run.empty_scratch(); });
   without_harm([&] {
     if (run.leave() && others_have_come(processes, run, options.volume, place.size)) {
@@ -259,7 +274,7 @@ void record_program(const Options& options,
         ranks = std::max(ranks, static_cast<int>(process.info().world_size));
       }
       run.enter();
-      in_child_process([&] {
+      in_child_process(stalls, [&] {
         sigprocmask(SIG_SETMASK, &relay.inherited().mask, nullptr);  // Ctrl-C may skip the merge
         when_all_written({run.path(), ranks});
       });

@@ -12,6 +12,7 @@ void ProcessJournal::complain(const std::exception& error) {
 
 void ProcessJournal::write(const record::Batch& batch) {
   if (summary_) return summary_->add(batch);
+  state_is_written_ = true;
   try {
     journal_.append(batch);
   } catch (const Error& error) {
@@ -34,8 +35,31 @@ void ProcessJournal::write(const RankInfo& info) {
   }
 }
 
+void ProcessJournal::set_state(record::Batch state) {
+  auto& tail = journal_.tail();
+  (tail ? *tail : tail.emplace()).state = std::move(state);
+  state_is_written_ = false;
+}
+
+void ProcessJournal::set_unfinished(record::Batch unfinished) {
+  auto& tail = journal_.tail();
+  if (tail) (summary_ ? unsummarised_ : tail->unfinished) = std::move(unfinished);
+}
+
+void ProcessJournal::write_state() {
+  if (std::exchange(state_is_written_, true)) return;
+  try {
+    journal_.flush();
+  } catch (const Error&) {
+    return;  // the next one takes its place
+  }
+}
+
 void ProcessJournal::write_totals(const RankInfo& info, const record::Anchor& now, bool ended) {
-  record::Batch totals = summary_->snapshot(now.ticks, ended);
+  std::optional<summary::Summary> with_unfinished;
+  if (unsummarised_.bytes() > 0) with_unfinished.emplace(*summary_).add(unsummarised_);
+  record::Batch totals =
+      (with_unfinished ? *with_unfinished : *summary_).snapshot(now.ticks, ended);
   totals.add(now);
   try {
     journal_.replace(info, totals);

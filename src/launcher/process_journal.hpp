@@ -24,6 +24,13 @@ class ProcessJournal {
   void write(const record::Batch& batch);
   void write(const RankInfo& info);
 
+  /// Both go out with the next write. Totals take in the unfinished calls only as they are saved.
+  void set_state(record::Batch state);
+  void set_unfinished(record::Batch unfinished);
+
+  /// Writes the state, unless some other write has.
+  void write_state();
+
   /// Only where it summarises. `now` is in the process's own ticks and clocks.
   void write_totals(const RankInfo& info, const record::Anchor& now, bool ended);
 
@@ -36,6 +43,8 @@ class ProcessJournal {
   store::JournalWriter journal_;
   std::unique_ptr<summary::Summary> summary_;
   RankInfo written_info_;
+  record::Batch unsummarised_;
+  bool state_is_written_ = true;
   std::int64_t lost_ = 0;
   bool complained_ = false;
 };

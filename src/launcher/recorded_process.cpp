@@ -39,6 +39,7 @@ RecordedProcess::RecordedProcess(pid_t pid, ring::Mapping ring,
       pid_(pid),
       ring_(std::move(ring)),
       reader_(*ring_),
+      observer_(std::make_unique<state::Observer>(*ring_)),
       clock_shift_(ring_->identity.namespace_offset - time_namespace_offset()),
       journal_(journal, common.info.summary == 0
                             ? nullptr
@@ -87,8 +88,12 @@ void RecordedProcess::stop_recording(Hold reason) {
 void RecordedProcess::drain() {
   if (!ring_) return;
   if (kill(pid_, 0) != 0 && errno == ESRCH) return close_ring();
+  const std::uint32_t flushes = ring_->flushes_asked;
   read_ring();
+  if (flushes != ring_->flushes_done) last_totals_ = 0;
   write_what_is_due();
+  journal_.write_state();
+  ring_->flushes_done = flushes;
 }
 
 void RecordedProcess::finish(int wait_status) {
@@ -106,6 +111,8 @@ void RecordedProcess::close_ring() {
   ring_->reader_gone = 1;
   read_ring();
   const record::Anchor last = as_process_reads(take_anchor(common_.ticks));
+  journal_.set_unfinished({});
+  if (!observer_->is_worth_keeping()) journal_.set_state({});
   write(reader_->unfinished(last.ticks));
   if (journal_.summarises()) {
     journal_.write_totals(info_, last, true);
@@ -115,17 +122,25 @@ void RecordedProcess::close_ring() {
   write_info();
   journal_.rest();
   reader_.reset();
+  observer_.reset();
   ring_.reset();
 }
 
 void RecordedProcess::read_ring() {
   const Ticks began = read_ticks(common_.ticks);
+  observer_->look_before_drain(as_process_reads(began));
   reader_->drain([this](const record::Batch& batch) {
+    if (observer_->add(batch)) journal_.set_unfinished(observer_->unfinished());
     look_at(batch);
     write(batch);
     keep_to_size_limit();
   });
   journalled_until_ = began;
+  finished_mpi_ = observer_->finished_mpi();
+  journal_.set_state(observer_->look_after_drain(as_process_reads(common_.launched),
+                                                 as_process_reads(take_anchor(common_.ticks)),
+                                                 common_.signal));
+  journal_.set_unfinished(observer_->unfinished());
   write_info();
 }
 
@@ -133,10 +148,6 @@ void RecordedProcess::look_at(const record::Batch& batch) {
   work_records_ += batch.rows<record::Kernel>().size() + batch.rows<record::Copy>().size() +
                    batch.rows<record::RangeBegin>().size() + batch.rows<record::NcclCall>().size();
   worker_place_.look_at(batch);
-  for (const record::SourceChange& change : batch.rows<record::SourceChange>()) {
-    if (change.source != record::Source::mpi) continue;
-    finished_mpi_ = finished_mpi_ || change.state == record::SourceState::finished;
-  }
 }
 
 void RecordedProcess::keep_to_size_limit() {

@@ -8,6 +8,7 @@
 #include "launcher/worker_place.hpp"
 #include "ring/mapping.hpp"
 #include "ring/reader.hpp"
+#include "state/observer.hpp"
 
 namespace tcmpi::launcher {
 
@@ -20,6 +21,7 @@ struct Recordings {
   TickSource ticks;
   record::Anchor launched;  ///< before any record
   std::optional<std::uint64_t> size_limit;
+  int signal = 0;  ///< the first that asked the job to end
 };
 
 /// What tells one job from another, among the processes of one parent.
@@ -90,6 +92,7 @@ class RecordedProcess {
   pid_t pid_;
   ring::Mapping ring_;
   std::optional<ring::Reader> reader_;
+  std::unique_ptr<state::Observer> observer_;
   Nanos clock_shift_;  ///< from this process's time namespace to the program's
   ProcessJournal journal_;
   RankInfo info_;

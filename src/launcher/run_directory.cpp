@@ -108,6 +108,13 @@ bool asked_to_stop() {
   return sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1;
 }
 
+/// Whether it may have been made as this job started, and not by one that was killed.
+bool is_recent(const fs::path& lock) {
+  std::error_code gone;
+  const auto made = fs::last_write_time(lock, gone);
+  return !gone && fs::file_time_type::clock::now() - made < std::chrono::minutes(1);
+}
+
 class DirectoryLock {
  public:
   explicit DirectoryLock(const fs::path& run)
@@ -144,6 +151,7 @@ void do_once(const fs::path& run, Check is_done, Work work) {
       deadline = read_clock() + patience_with_lock;
     }
     if (read_clock() > deadline) {
+      if (is_recent(run / lock_name)) throw StalledDirectory(run.string() + " stays locked");
       throw Error(fmt::format("{} is locked; if no job is starting there, remove {}", run.string(),
                               (run / lock_name).string()));
     }

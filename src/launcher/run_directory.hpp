@@ -5,10 +5,16 @@
 #include <string>
 #include <vector>
 
+#include "base/error.hpp"
 #include "base/job.hpp"
 #include "launcher/scratch.hpp"
 
 namespace tcmpi::launcher {
+
+/// Another rank of this job has locked the directory, and does not come back from it.
+struct StalledDirectory : Error {
+  using Error::Error;
+};
 
 /// A run's directory, as one of the tcmpi processes that share it sees it.
 class RunDirectory {

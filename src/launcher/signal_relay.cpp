@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/error.hpp"
@@ -14,6 +15,8 @@ namespace {
 
 // Slurm signals a step's processes one after the other.
 constexpr timespec time_for_the_rest_of_the_group{.tv_sec = 0, .tv_nsec = 20'000'000};
+
+constexpr std::array requests_to_end{SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGXCPU};
 
 sigset_t relayed_signals() {
   sigset_t set;
@@ -42,6 +45,16 @@ sigset_t relayed_signals() {
 }
 
 }  // namespace
+
+int SignalRelay::request_to_end() const {
+  if (request_to_end_ != 0) return request_to_end_;
+  sigset_t pending;
+  sigpending(&pending);
+  for (const int number : requests_to_end) {
+    if (sigismember(&pending, number) == 1) return number;
+  }
+  return 0;
+}
 
 SignalRelay::SignalRelay() {
   const sigset_t relayed = relayed_signals();
@@ -78,6 +91,9 @@ void SignalRelay::relay_to(pid_t program) {
     const auto number = static_cast<int>(signal.ssi_signo);
     const bool from_own_write = static_cast<pid_t>(signal.ssi_pid) == getpid();
     if (number == SIGCHLD || from_own_write) continue;
+    if (request_to_end_ == 0 && std::ranges::count(requests_to_end, number) > 0) {
+      request_to_end_ = number;
+    }
     const bool sent_to_group = witness_got(number);
     if (static_cast<pid_t>(signal.ssi_pid) == program) {  // meant for what tcmpi stands in front of
       if (!sent_to_group) kill(getppid(), number);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "base/posix.hpp"
 #include "launcher/program.hpp"
 
@@ -25,6 +27,9 @@ class SignalRelay {
 
   void relay_to(pid_t program);
 
+  /// The first signal that has asked the job to end, be it passed on or still waiting, or 0.
+  [[nodiscard]] int request_to_end() const;
+
   /// Ends the witness.
   void stop();
 
@@ -35,6 +40,7 @@ class SignalRelay {
   UniqueFd signals_;
   UniqueFd witness_socket_;
   pid_t witness_ = -1;
+  std::atomic<int> request_to_end_{0};
 };
 
 }  // namespace tcmpi::launcher

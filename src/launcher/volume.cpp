@@ -16,6 +16,7 @@ ring::Orders Volume::orders() const {
           .duration_end = duration ? now + delay + *duration : 0,
           .backlog_limit = backlog_within(size_limit.value_or(UINT64_MAX)),
           .metrics_period = metrics_period,
+          .io_timeout = io_timeout,
           .capture_range = capture_range};
 }
 

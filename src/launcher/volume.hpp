@@ -21,6 +21,7 @@ struct Volume {
   std::optional<std::uint64_t> size_limit;
   bool summary = false;
   Nanos metrics_period = 0;  ///< as in ring::Orders
+  Nanos io_timeout = ring::Orders().io_timeout;
 
   /// For a program that starts now.
   [[nodiscard]] ring::Orders orders() const;

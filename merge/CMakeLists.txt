@@ -20,6 +20,7 @@ tcmpi_library(tcmpi_matching
 
 tcmpi_library(tcmpi_assembly
   SOURCES assembly/align.cpp assembly/assemble.cpp assembly/call_sites.cpp assembly/copy_routes.cpp
+          assembly/endings.cpp
           assembly/hardware.cpp assembly/import_cuda.cpp assembly/import_host.cpp
           assembly/import_job.cpp
           assembly/import_memory.cpp assembly/import_nccl.cpp assembly/import_totals.cpp

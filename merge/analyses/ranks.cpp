@@ -25,6 +25,12 @@ Value ending_of(const timeline::Process& process) {
   }
 }
 
+Value gpu_whole_until(const timeline::Process& process, const timeline::RankEnd& end) {
+  if (process.cuda_is_whole()) return process.last;
+  if (end.gpu_missing == timeline::unknown_time) return Unavailable{};
+  return process.last - end.gpu_missing;
+}
+
 }  // namespace
 
 void add_ranks(const Analysis& analysis, tables::Report& report) {
@@ -33,6 +39,14 @@ void add_ranks(const Analysis& analysis, tables::Report& report) {
   const bool several_clocks = std::any_of(processes.begin(), processes.end(),
                                           [](const auto& process) { return process.clock > 0; });
   const auto if_clocks = [&](const char* title) { return several_clocks ? title : ""; };
+  const bool any_gpu_cut = std::any_of(processes.begin(), processes.end(), [](const auto& process) {
+    return process.cuda == record::SourceState::recording;
+  });
+  std::vector<timeline::RankEnd> ends(processes.size(), {.gpu_missing = timeline::unknown_time});
+  for (const timeline::RankEnd& end : scope.rows<timeline::RankEnd>()) ends[end.rank] = end;
+  const auto named = [&](StringId id) {
+    return id != 0 ? Value(scope.timeline().text(id)) : Value();
+  };
   tables::Table table{
       .name = "ranks",
       .title = "Ranks",
@@ -53,7 +67,13 @@ void add_ranks(const Analysis& analysis, tables::Report& report) {
                   {"clock_drift_ppm", if_clocks("drift ppm")},
                   {"ending", scope.timeline().info.complete != 0 ? "" : "ending"},
                   {"tensor_core_share", "tensor", Unit::share},
-                  {"unknown_code_share", "", Unit::share}}};
+                  {"unknown_code_share", "", Unit::share},
+                  {"ended_in", "in"},
+                  {"ended_in_ns", "for", Unit::nanos},
+                  {"last_call", ""},
+                  {"abort_code", ""},
+                  {"gpu_whole_until_ns", any_gpu_cut ? "GPU whole until" : "", Unit::nanos},
+                  {"dropped_events", ""}}};
   table.weight = analysis.efficiencies.gpu ? "kernel_ns" : "useful_ns";
   const std::vector<TensorTime> tensor = tensor_time_by_rank(scope);
   auto lane = analysis.lanes.begin();
@@ -68,15 +88,33 @@ void add_ranks(const Analysis& analysis, tables::Report& report) {
     const auto busy = process.cuda_is_whole() ? busy_time(lanes) : std::nullopt;
     const HostTime& host = analysis.hosts[process.rank];
     const bool aligned = process.clock_error != timeline::unknown_time;
-    table.add(
-        {process.rank,
-         process.present() ? Value(scope.timeline().text(process.host)) : Unavailable{},
-         host.useful, host.mpi, host.cuda_blocked, busy ? Value(busy->compute) : Unavailable{},
-         busy && are_whole(lanes) ? Value(copies.length()) : Unavailable{},
-         measure_overlap(lanes).all, host.stalled, host.paused, Unavailable{}, Unavailable{},
-         known(process.clock_offset), known(process.clock_error),
-         aligned ? Value(static_cast<double>(process.clock_drift_ppb) / 1000) : Unavailable{},
-         ending_of(process), tensor[process.rank].share(), tensor[process.rank].unknown_share()});
+    const timeline::RankEnd& end = ends[process.rank];
+    const bool in_call = end.function != 0;
+    table.add({process.rank,
+               process.present() ? Value(scope.timeline().text(process.host)) : Unavailable{},
+               host.useful,
+               host.mpi,
+               host.cuda_blocked,
+               busy ? Value(busy->compute) : Unavailable{},
+               busy && are_whole(lanes) ? Value(copies.length()) : Unavailable{},
+               measure_overlap(lanes).all,
+               host.stalled,
+               host.paused,
+               Unavailable{},
+               Unavailable{},
+               known(process.clock_offset),
+               known(process.clock_error),
+               aligned ? Value(static_cast<double>(process.clock_drift_ppb) / 1000) : Unavailable{},
+               ending_of(process),
+               tensor[process.rank].share(),
+               tensor[process.rank].unknown_share(),
+               named(end.function),
+               in_call ? known(end.lasted) : Unavailable{},
+               named(end.last_call),
+               end.aborted != 0 ? Value(end.code) : Unavailable{},
+               gpu_whole_until(process, end),
+               process.present() ? Value(process.host_events_lost + process.gpu_events_lost)
+                                 : Unavailable{}});
   }
   report.tables.push_back(table);
 }

@@ -1,5 +1,6 @@
 #include "assembly/assemble.hpp"
 
+#include "assembly/endings.hpp"
 #include "assembly/hardware.hpp"
 #include "assembly/import_job.hpp"
 #include "assembly/memory.hpp"
@@ -48,6 +49,7 @@ timeline::Timeline assemble(const Run& run) {
     import_host(sources.emplace_back(recording, devices, timeline), timeline);
     import_totals(sources.back(), timeline);
     import_job(recording.info, timeline);
+    import_ending(sources.back(), timeline);
   }
   name_call_sites(sources, timeline);
   import_cuda(sources, timeline);

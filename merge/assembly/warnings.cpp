@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "assembly/endings.hpp"
 #include "assembly/stages.hpp"
 #include "assembly/statements.hpp"
 #include "base/text.hpp"
@@ -12,38 +13,10 @@ namespace tcmpi::assembly {
 namespace {
 
 using record::SourceState;
-using timeline::Ending;
 using timeline::Process;
 using timeline::Timeline;
 
 constexpr int most_cpus = 1 << 16;
-
-std::vector<std::string> open_calls(const Timeline& timeline) {
-  std::vector<std::string> names(timeline.rows<Process>().size());
-  for (const timeline::MpiCall& call : timeline.rows<timeline::MpiCall>()) {
-    if (call.ending == record::CallEnd::never_returned) {
-      names[call.rank] = " in " + timeline.text(call.function);
-    }
-  }
-  return names;
-}
-
-void check_ending(const Process& process, const std::string& open_call, Statements& problems,
-                  Statements& remarks) {
-  const Rank rank = process.rank;
-  if (process.ending == Ending::signalled) {
-    problems.add(fmt::format("killed by signal {}{}", process.exit_code, open_call), rank);
-  } else if (process.ending == Ending::unknown) {
-    problems.add(
-        "the recording stops before the program's end; a call that it hung in is not known", rank);
-  } else if (process.mpi == SourceState::recording && process.host_events_lost == 0) {
-    problems.add(fmt::format("ended{} without finishing MPI_Finalize, with exit status {}",
-                             open_call, process.exit_code),
-                 rank);
-  } else if (process.exit_code != 0) {
-    remarks.add(fmt::format("exit status {}", process.exit_code), rank);
-  }
-}
 
 void check_sources(const Process& process, const Timeline& timeline, Statements& problems,
                    Statements& remarks) {
@@ -64,8 +37,6 @@ void check_sources(const Process& process, const Timeline& timeline, Statements&
     remarks.add("--trace left CUDA out, so waiting for the GPU counts as useful", rank);
   } else if (process.cuda == SourceState::unavailable) {
     problems.add("GPU work is not recorded: " + timeline.text(process.cuda_detail), rank);
-  } else if (process.cuda == SourceState::recording) {
-    problems.add("the last GPU records are missing, as no exit handler ran", rank);
   }
   if (const auto other = timeline.source(rank, record::Source::other_profiler); other.detail != 0) {
     remarks.add(timeline.text(other.detail), rank);
@@ -181,11 +152,10 @@ void warn_of_communication(Timeline& timeline) {
 void add_warnings(const Run& run, Timeline& timeline) {
   Statements problems;
   Statements remarks;
-  const std::vector<std::string> open = open_calls(timeline);
+  check_endings(timeline, problems, remarks);
   const auto& processes = timeline.rows<Process>();
   for (const Process& process : processes) {
     if (!process.present()) continue;
-    check_ending(process, open[process.rank], problems, remarks);
     check_sources(process, timeline, problems, remarks);
     if (process.cuda == SourceState::unused && timeline.has_gpu_work()) {
       remarks.add("no GPU is used, so the GPU efficiency is that of the other ranks", process.rank);

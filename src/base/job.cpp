@@ -63,12 +63,11 @@ std::string slurm_step() {
 /// A requeued job keeps its id, and counts its steps from 0 again.
 std::string slurm_restarts() { return environment("SLURM_RESTART_COUNT"); }
 
-/// As squeue shows it.
-std::string slurm_job_label() {
+/// An array's task has a job id of its own, but squeue shows it by this name.
+std::string slurm_task_suffix() {
   const auto array = slurm_number("SLURM_ARRAY_JOB_ID");
   const auto task = slurm_number("SLURM_ARRAY_TASK_ID");
-  return array && task ? std::to_string(*array) + "_" + std::to_string(*task)
-                       : environment("SLURM_JOB_ID");
+  return array && task ? "-" + std::to_string(*array) + "_" + std::to_string(*task) : "";
 }
 
 /// What follows `label` in a process's `environ` or `cmdline`, up to the end of that entry.
@@ -77,6 +76,15 @@ std::string entry_after(pid_t process, const char* file, const std::string& labe
       '\0' + read_small_file("/proc/" + std::to_string(process) + "/" + file);
   const std::size_t start = entries.find('\0' + label);
   return start == std::string::npos ? "" : &entries[start + 1 + label.size()];
+}
+
+/// A batch job inherits the variables of the step that submitted it. Its daemon's title, such as
+/// "slurmstepd: [4711.batch]", gives that away.
+bool has_own_slurm_step() {
+  constexpr const char* variable = "SLURM_STEP_NUM_TASKS";
+  return !environment(variable).empty() &&
+         entry_after(setter_of(variable).pid, "cmdline", "slurmstepd: [").find(".batch") ==
+             std::string::npos;
 }
 
 /// Hydra gives no id, but all of a job's proxies are told the address of its mpiexec.
@@ -120,8 +128,8 @@ std::optional<std::int64_t> slurm_number(const char* variable) {
 }
 
 bool is_task_of_srun() {
-  return !environment("SLURM_STEP_NUM_TASKS").empty() && environment(hydra_variable).empty() &&
-         environment("OMPI_COMM_WORLD_SIZE").empty();
+  return environment(hydra_variable).empty() && environment("OMPI_COMM_WORLD_SIZE").empty() &&
+         has_own_slurm_step();
 }
 
 std::string slurm_node_name() {
@@ -145,7 +153,7 @@ std::optional<JobPlace> worker_place_from_environment() {
 
 JobPlace job_place_from_environment() {
   JobPlace place;
-  place.label = slurm_job_label();
+  place.label = environment("SLURM_JOB_ID");
   // The innermost launcher wins: under mpirun, Slurm's variables describe the script or a daemon.
   if (is_innermost(torchrun_variable) && take_place(place, "torchrun", "RANK", "WORLD_SIZE")) {
     place.key = torchrun_key();
@@ -156,7 +164,8 @@ JobPlace job_place_from_environment() {
   } else if (!environment(hydra_variable).empty() &&
              take_place(place, "hydra", "PMI_RANK", "PMI_SIZE")) {
     place.key = hydra_key();
-  } else if (take_place(place, "srun", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS")) {
+  } else if (has_own_slurm_step() &&
+             take_place(place, "srun", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS")) {
     place.label.append(".").append(environment("SLURM_STEP_ID"));
     place.key = slurm_step() + "." + slurm_restarts();
   }
@@ -166,9 +175,10 @@ JobPlace job_place_from_environment() {
     place.launcher = worker->launcher;
     place.rank = worker->rank;
     place.size = worker->size;
-    place.label = slurm_job_label();
+    place.label = environment("SLURM_JOB_ID");
     place.key = master() + " " + slurm_step();
   }
+  place.label += slurm_task_suffix();
   // Their key outlasts a requeue, so that a directory given with -o takes it as another attempt.
   if (place.launcher == "torchrun" && !slurm_restarts().empty()) {
     place.label += "-restart-" + slurm_restarts();

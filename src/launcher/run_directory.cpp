@@ -53,7 +53,10 @@ fs::path default_name(const std::string& program, const JobPlace& place, const s
       name.begin(), name.end(),
       [](unsigned char byte) { return std::isalnum(byte) == 0 && byte != '.' && byte != '-'; },
       '_');
-  return name + "-" + id.substr(0, 6);
+  // Among the thousands of mpiruns of one sweep, two may well share these digits.
+  const fs::path brief = name + "-" + id.substr(0, 6);
+  const std::string holder = read_small_file(brief / store::run_id_name);
+  return holder.empty() || holder == id ? brief : fs::path(name + "-" + id);
 }
 
 void remove_files(const fs::path& directory, const store::RunFiles& files) {

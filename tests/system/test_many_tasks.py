@@ -28,6 +28,17 @@ def test_only_the_last_task_of_a_large_run_prints_the_merge_command(tmp_path, ra
     assert not (tmp_path / "timeline.h5").exists()
 
 
+def test_jobs_whose_short_hashes_agree_do_not_share_a_run(tmp_path):
+    run(TCMPI, "true", env=as_srun(0, 2), cwd=tmp_path)
+    (first,) = tmp_path.iterdir()
+    own = (first / ".run-id").read_text()
+    (first / ".run-id").write_text(own[:6] + "0" * 10)
+    for task in range(2):
+        run(TCMPI, "true", env=as_srun(task, 2), cwd=tmp_path)
+    assert report(tmp_path / f"tcmpi-true-1.0-{own}")["run"]["ranks_present"] == 2
+    assert [path.name for path in first.glob("rank-*")] == ["rank-0.h5"]
+
+
 def test_the_journals_of_killed_workers_go_with_their_attempt(tmp_path):
     def worker(rank, then, number):
         script = ["sh", "-c", f'"$0" 2 $RANK; "$0" 1 0; {then}', program("pretend_nccl")]

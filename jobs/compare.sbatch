@@ -15,60 +15,70 @@
 # $TCMPI_OUTPUT, or else below tcmpi-JOB in that directory, which all nodes must share.
 set -euo pipefail
 
-tcmpi=${TCMPI:-$(command -v tcmpi || echo "$PWD/build/bin/tcmpi")}
-runs=${TCMPI_OUTPUT:-tcmpi-${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}}
-runs+=${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}${SLURM_RESTART_COUNT:+-restart-$SLURM_RESTART_COUNT}
+fail() { echo "$2" >&2 && exit "$1"; }
+
+tcmpi=$(command -v "${TCMPI:-tcmpi}" || echo "${TCMPI:-$PWD/build/bin/tcmpi}")
+[[ -x $tcmpi ]] || fail 127 "There is no $tcmpi; build it, or name it in the variable TCMPI."
 read -ra launch <<<"${TCMPI_LAUNCHER:-mpirun -n $SLURM_NTASKS}"
-if [[ ! -x $tcmpi ]]; then
-  echo "There is no $tcmpi; build it, or name it in the variable TCMPI." >&2
-  exit 127
+
+restart=${SLURM_RESTART_COUNT:+-restart-$SLURM_RESTART_COUNT}
+run=${TCMPI_OUTPUT:-tcmpi-$SLURM_JOB_ID$restart}
+job=$SLURM_JOB_ID task=${SLURM_ARRAY_JOB_ID:-}_${SLURM_ARRAY_TASK_ID:-}
+# Slurm is asked, because a job that an array's task has submitted inherits that task's variables.
+if [[ $task != _ && $(scontrol show job "$task" 2>&1) == "JobId=$job "* ]]; then
+  job=$task
+  if [[ -n ${TCMPI_OUTPUT:-} ]]; then run+=_${task#*_}; else ln -sfn "$run" "tcmpi-$task" || true; fi
 fi
+if [[ -e $run/a-1 && -z ${TCMPI_FORCE:-} ]]; then
+  [[ -n $restart ]] || fail 1 "$run holds an earlier run; name another in TCMPI_OUTPUT."
+  run+=$restart
+fi
+
 solver=$(dirname "$tcmpi")/solver
 (($#)) || set -- "$solver" --uneven --versus "$solver"
 a=()
 while (($#)) && [[ $1 != --versus ]]; do a+=("$1") && shift; done
 b=("${@:2}")
-if ((${#a[@]} == 0 || ${#b[@]} == 0)); then
-  echo "Give two commands, with --versus between them." >&2
-  exit 2
-fi
+((${#a[@]} && ${#b[@]})) || fail 2 "Give two commands, with --versus between them."
 repeats=${TCMPI_REPEATS:-6}
 if [[ ! $repeats =~ ^[1-9][0-9]?$ ]] || ((repeats < 5)); then
-  echo "TCMPI_REPEATS must be from 5 to 99: fewer runs cannot tell a difference from noise." >&2
-  exit 2
+  fail 2 "TCMPI_REPEATS must be from 5 to 99: fewer runs cannot tell a difference from noise."
 fi
-command -v python3 >/dev/null || { echo "The comparison needs python3." >&2 && exit 127; }
+command -v python3 >/dev/null || fail 127 "The comparison needs python3."
 
 # Records the command as the run of this name. Its output goes beside the run.
 measure() {
-  local run=$runs/$1 status=0
-  "${launch[@]}" "$tcmpi" --no-merge -o "$run" -- "${@:2}" >>"$run.out" 2>&1 || status=$?
+  local one=$run/$1 status=0
+  "${launch[@]}" "$tcmpi" --no-merge -o "$one" -- "${@:2}" >"$one.out" 2>&1 || status=$?
   if ((status)); then
-    tail -n 20 "$run.out" >&2
-    echo "$run failed with status $status, so nothing is compared." >&2
-    exit "$status"
+    tail -n 20 "$one.out" >&2
+    if [[ -d $one/.scratch ]]; then # ranks were killed before they had moved their files
+      srun --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 "$tcmpi" --gather "$one" || true
+    fi
+    fail "$status" "$one failed with status $status, so nothing is compared."
   fi
-  "$tcmpi" report "$run" --json >"$run.json"
+  "$tcmpi" report "$one" --json >"$one.json"
 }
 
 # A B B A A B ...: neither is always first, and a machine that drifts meets both alike.
-mkdir -p "$runs"
+mkdir -p "$run"
 for ((round = 1; round <= repeats; ++round)); do
   if ((round % 2)); then measure "a-$round" "${a[@]}"; fi
   measure "b-$round" "${b[@]}"
   if ((round % 2 == 0)); then measure "a-$round" "${a[@]}"; fi
 done
 
-python3 - "$runs" "$repeats" <<'END'
+python3 - "$run" "$repeats" <<'END'
 import json
 import sys
 from statistics import mean, median
+from typing import List, Optional
 
 runs, repeats = sys.argv[1], int(sys.argv[2])
 CHANCE = 0.01
 
 
-def load(name):
+def load(name: str) -> dict:
     with open(f"{runs}/{name}.json") as file:
         report = json.load(file)
     if not report["run"]["complete"]:
@@ -76,20 +86,20 @@ def load(name):
     return report
 
 
-def seconds(nanoseconds):
+def seconds(nanoseconds: Optional[float]) -> Optional[float]:
     return None if nanoseconds is None else nanoseconds / 1e9
 
 
-def mean_of_ranks(report, key):
+def mean_of_ranks(report: dict, key: str) -> Optional[float]:
     times = [rank[key] for rank in report["ranks"]]
     return None if None in times else seconds(mean(times))
 
 
-def efficiency(report, key):
+def efficiency(report: dict, key: str) -> Optional[float]:
     return (report["efficiency"] or {}).get(key)
 
 
-def chance_of(a, b):
+def chance_of(a: List[float], b: List[float]) -> float:
     """That runs which do not differ lie this far apart: Mann and Whitney's exact test."""
     n = len(a)
     # A tie counts against a difference.
@@ -104,13 +114,13 @@ def chance_of(a, b):
     return min(1, 2 * sum(orders[: overlap + 1]) / sum(orders))
 
 
-def change(a, b):
+def change(a: List[float], b: List[float]) -> str:
     if chance_of(a, b) > CHANCE:
         return "within the noise"
     return f"{median(b) / median(a) - 1:+.1%}" if median(a) else "more"
 
 
-def spread(values):
+def spread(values: List[float]) -> str:
     return f"{median(values):.4g} ({min(values):.4g} to {max(values):.4g})"
 
 

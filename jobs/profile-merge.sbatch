@@ -16,17 +16,28 @@
 # else to tcmpi-JOB in that directory, which all nodes must share.
 set -euo pipefail
 
-tcmpi=${TCMPI:-$(command -v tcmpi || echo "$PWD/build/bin/tcmpi")}
-run=${TCMPI_OUTPUT:-tcmpi-${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}}
-run+=${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}${SLURM_RESTART_COUNT:+-restart-$SLURM_RESTART_COUNT}
+fail() { echo "$2" >&2 && exit "$1"; }
+
+tcmpi=$(command -v "${TCMPI:-tcmpi}" || echo "${TCMPI:-$PWD/build/bin/tcmpi}")
+[[ -x $tcmpi ]] || fail 127 "There is no $tcmpi; build it, or name it in the variable TCMPI."
 read -ra launch <<<"${TCMPI_LAUNCHER:-mpirun -n $SLURM_NTASKS}"
-if [[ ! -x $tcmpi ]]; then
-  echo "There is no $tcmpi; build it, or name it in the variable TCMPI." >&2
-  exit 127
+
+restart=${SLURM_RESTART_COUNT:+-restart-$SLURM_RESTART_COUNT}
+run=${TCMPI_OUTPUT:-tcmpi-$SLURM_JOB_ID$restart}
+job=$SLURM_JOB_ID task=${SLURM_ARRAY_JOB_ID:-}_${SLURM_ARRAY_TASK_ID:-}
+# Slurm is asked, because a job that an array's task has submitted inherits that task's variables.
+if [[ $task != _ && $(scontrol show job "$task" 2>&1) == "JobId=$job "* ]]; then
+  job=$task
+  if [[ -n ${TCMPI_OUTPUT:-} ]]; then run+=_${task#*_}; else ln -sfn "$run" "tcmpi-$task" || true; fi
 fi
+earlier=("$run"/rank-*)
+if [[ (-e ${earlier[0]} || -d $run/.scratch) && -z ${TCMPI_FORCE:-} ]]; then
+  [[ -n $restart ]] || fail 1 "$run holds an earlier run; name another in TCMPI_OUTPUT."
+  run+=$restart
+fi
+
 (($#)) || set -- "$(dirname "$tcmpi")/solver" --uneven
 read -ra merge_options <<<"${TCMPI_MERGE_JOB:-}"
-job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
 
 # Submits a job with this name and these options, and prints its id.
 submit() (
@@ -40,20 +51,24 @@ submit() (
   echo "${id%%;*}"
 )
 
-# They are submitted first, as this script may be killed with the program.
+# They are submitted first, as this script may be killed with the program. One that Slurm refuses
+# must not cost the run.
 gather=
 if [[ -n ${TCMPI_SCRATCH:-} ]]; then
   # shellcheck disable=SC2016 # for that job's shell
   gather=$(submit gather --dependency="afterany:$job" --time=00:10:00 \
     --nodelist="$SLURM_JOB_NODELIST" --nodes="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 \
-    --wrap='srun "$TCMPI" --gather "$RUN"')
+    --wrap='srun "$TCMPI" --gather "$RUN"') || echo "No job will gather what a kill leaves." >&2
 fi
 # shellcheck disable=SC2016
-merge=$(submit merge --dependency="afterany:$job${gather:+:$gather}" --time=00:30:00 \
+if merge=$(submit merge --dependency="afterany:$job${gather:+:$gather}" --time=00:30:00 \
   --ntasks=1 --cpus-per-task=4 "${merge_options[@]}" \
   --wrap='srun --cpus-per-task="$SLURM_CPUS_PER_TASK" "$TCMPI" merge "$RUN" >/dev/null &&
-    "$TCMPI" report "$RUN"')
-echo "Job $merge will merge $run, and report into slurm-$job-merge.out."
+    "$TCMPI" report "$RUN"'); then
+  echo "Job $merge will merge $run, and report into slurm-$job-merge.out."
+else
+  echo "No job will merge $run; when this one has ended, run: tcmpi merge $run" >&2
+fi
 
 trap : TERM
 status=0

@@ -14,14 +14,26 @@
 # else to tcmpi-JOB in that directory, which all nodes must share.
 set -euo pipefail
 
-tcmpi=${TCMPI:-$(command -v tcmpi || echo "$PWD/build/bin/tcmpi")}
-run=${TCMPI_OUTPUT:-tcmpi-${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}}
-run+=${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}${SLURM_RESTART_COUNT:+-restart-$SLURM_RESTART_COUNT}
+fail() { echo "$2" >&2 && exit "$1"; }
+
+tcmpi=$(command -v "${TCMPI:-tcmpi}" || echo "${TCMPI:-$PWD/build/bin/tcmpi}")
+[[ -x $tcmpi ]] || fail 127 "There is no $tcmpi; build it, or name it in the variable TCMPI."
 read -ra launch <<<"${TCMPI_LAUNCHER:-mpirun -n $SLURM_NTASKS}"
-if [[ ! -x $tcmpi ]]; then
-  echo "There is no $tcmpi; build it, or name it in the variable TCMPI." >&2
-  exit 127
+
+restart=${SLURM_RESTART_COUNT:+-restart-$SLURM_RESTART_COUNT}
+run=${TCMPI_OUTPUT:-tcmpi-$SLURM_JOB_ID$restart}
+job=$SLURM_JOB_ID task=${SLURM_ARRAY_JOB_ID:-}_${SLURM_ARRAY_TASK_ID:-}
+# Slurm is asked, because a job that an array's task has submitted inherits that task's variables.
+if [[ $task != _ && $(scontrol show job "$task" 2>&1) == "JobId=$job "* ]]; then
+  job=$task
+  if [[ -n ${TCMPI_OUTPUT:-} ]]; then run+=_${task#*_}; else ln -sfn "$run" "tcmpi-$task" || true; fi
 fi
+earlier=("$run"/rank-*)
+if [[ (-e ${earlier[0]} || -d $run/.scratch) && -z ${TCMPI_FORCE:-} ]]; then
+  [[ -n $restart ]] || fail 1 "$run holds an earlier run; name another in TCMPI_OUTPUT."
+  run+=$restart
+fi
+
 (($#)) || set -- "$(dirname "$tcmpi")/solver" --uneven
 
 # A job that fails is still reported on, and still fails. After the time limit or scancel, Slurm

@@ -1,4 +1,5 @@
-foreach(name call_sites corners counted_traffic exchange lifecycle phases planted_imbalance)
+foreach(name call_sites corners counted_traffic exchange lifecycle phases planted_imbalance
+             sleeper)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE MPI::MPI_CXX Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()

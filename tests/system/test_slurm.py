@@ -18,11 +18,6 @@ COUNTED = {
 }
 
 
-def sleeper():
-    """Two ranks that meet once, and then sleep for ten minutes."""
-    return [program("planted_imbalance"), "sleep", 1, 600_000, 600_000]
-
-
 def wait_until_asleep(slurm, job, directory):
     def both_have_met():
         seen = directory
@@ -62,7 +57,7 @@ def out_of_time(slurm, tmp_path_factory):
         ("profile-merge", {**SRUN, "TCMPI_SCRATCH": f"{slurm.scratch}/late"}),
     ):
         directory = tmp_path_factory.mktemp(script)
-        words = ["-N2", "-n2", JOBS / f"{script}.sbatch", *sleeper()]
+        words = ["-N2", "-n2", JOBS / f"{script}.sbatch", program("sleeper")]
         jobs[script] = slurm.submit(*words, env=env, cwd=directory), directory
     for job, directory in jobs.values():
         wait_until_asleep(slurm, job, directory / f"tcmpi-{job}")
@@ -118,13 +113,13 @@ def test_steps_mpiruns_and_array_tasks_each_get_a_run(slurm, tmp_path):
     )
     for task in (4, 7):
         assert slurm.wait_for(f"{array}_{task}") == ("COMPLETED", 0)
-        results = {path.name: report(path) for path in tmp_path.glob(f"*-{array}_{task}[.-]*")}
+        results = {path.name: report(path) for path in tmp_path.glob(f"*-{array}_{task}-*")}
         launchers = sorted(result["run"]["launcher"] for result in results.values())
         assert launchers == ["mpirun", "mpirun", "srun", "srun"]
         for name, result in results.items():
             job = result["job"]
             step = f".{job['step']}" if result["run"]["launcher"] == "srun" else ""
-            assert name.startswith(f"tcmpi-solver-{array}_{task}{step}-")
+            assert name.startswith(f"tcmpi-solver-{job['id']}{step}-{array}_{task}-")
             assert (job["array_job"], job["array_task"]) == (int(array), task)
             assert (
                 (job["step"] is None) == (result["bindings"][1]["cpu_bind"] is None) == (not step)
@@ -158,18 +153,30 @@ def test_components_of_a_job_share_a_run_only_where_they_share_a_step(slurm, tmp
 
 def test_a_requeued_job_begins_new_runs(slurm, tmp_path):
     again = '[ -n "$SLURM_RESTART_COUNT" ] || { scontrol requeue $SLURM_JOB_ID; sleep 600; }'
-    both = f"srun '{TCMPI}' true; bash '{JOBS / 'profile.sbatch'}' true"
+    profile = f"bash '{JOBS / 'profile.sbatch'}' true"
+    both = f"srun '{TCMPI}' true; {profile}; TCMPI_OUTPUT=chosen {profile}"
     job = slurm.submit("-n2", "--wrap", f"{both}; {again}", cwd=tmp_path)
 
     def state():
         return slurm.run("squeue", "--noheader", "--jobs", job, "--format=%T").stdout.strip()
 
-    wait_until(lambda: (tmp_path / f"tcmpi-{job}").exists() and state() == "PENDING")
+    wait_until(lambda: (tmp_path / "chosen").exists() and state() == "PENDING")
     slurm.run("scontrol", "update", f"JobId={job}", "StartTime=now")
     assert slurm.wait_for(job) == ("COMPLETED", 0)
     steps = [report(path)["job"] for path in tmp_path.glob(f"tcmpi-true-{job}.0-*")]
     assert sorted(step["restarts"] for step in steps) == [0, 1]
-    assert report(tmp_path / f"tcmpi-{job}-restart-1")["job"]["restarts"] == 1
+    for name in (f"tcmpi-{job}", "chosen"):
+        runs = [report(tmp_path / f"{name}{suffix}") for suffix in ("", "-restart-1")]
+        assert [result["job"]["restarts"] for result in runs] == [0, 1]
+
+
+def test_a_job_that_a_step_has_submitted_is_no_step(slurm, tmp_path):
+    submit = f"""[ $SLURM_PROCID = 1 ] || sbatch --parsable -n1 --wrap "'{TCMPI}' -o run true" """
+    job = slurm.run("srun", "-n2", "sh", "-c", submit, cwd=tmp_path).stdout.strip()
+    assert slurm.wait_for(job) == ("COMPLETED", 0)
+    result = report(tmp_path / "run")
+    assert (result["job"]["id"], result["job"]["step"]) == (int(job), None)
+    assert (result["run"]["launcher"], result["run"]["ranks"]) == ("none", 1)
 
 
 def test_tasks_without_mpi_are_ranked_by_srun_and_workers_by_their_torchrun(slurm, tmp_path):
@@ -204,6 +211,51 @@ def test_the_merge_is_a_job_of_its_own(slurm, tmp_path):
     assert "Point-to-point traffic" in merge_output(slurm, tmp_path, job)
     assert traffic(report(tmp_path / f"tcmpi-{job}" / "timeline.h5")) == COUNTED
     assert slurm.left_in(scratch) == []
+
+
+def test_each_task_of_an_array_is_merged_without_waiting_for_the_others(slurm, tmp_path):
+    # The last task has the array's own id, and its fellow cannot end before the test allows it.
+    script = "while [ $SLURM_ARRAY_TASK_ID = 1 ] && [ ! -e go ]; do sleep 0.2; done"
+    words = ["--array=1,2", "-n1", JOBS / "profile-merge.sbatch", "sh", "-c", script]
+    array = slurm.submit(*words, env=SRUN, cwd=tmp_path)
+    for task in (2, 1):
+        assert slurm.wait_for(f"{array}_{task}") == ("COMPLETED", 0)
+        assert "Slurm job" in merge_output(slurm, tmp_path, f"{array}_{task}")
+        (tmp_path / "go").touch()
+        link = tmp_path / f"tcmpi-{array}_{task}"
+        job = report(link)["job"]
+        assert (job["array_task"], link.resolve().name) == (task, f"tcmpi-{job['id']}")
+
+
+def test_a_chosen_name_gets_the_number_only_of_the_jobs_own_array_task(slurm, tmp_path):
+    profile = f"'{JOBS / 'profile.sbatch'}' true"
+    script = f"bash {profile} && TCMPI_OUTPUT=child sbatch --parsable -n1 {profile} >child.id"
+    env = {**SRUN, "TCMPI_OUTPUT": "chosen"}
+    array = slurm.submit("--array=5", "-n1", "--wrap", script, env=env, cwd=tmp_path)
+    assert slurm.wait_for(f"{array}_5") == ("COMPLETED", 0)
+    child = (tmp_path / "child.id").read_text().strip()
+    assert slurm.wait_for(child) == ("COMPLETED", 0)
+    ids = [report(tmp_path / name)["job"]["id"] for name in ("chosen_5", "child")]
+    assert ids == [int(array), int(child)]
+
+
+def test_a_merge_job_that_slurm_refuses_does_not_cost_the_run(slurm, tmp_path):
+    env = {**SRUN, "TCMPI_MERGE_JOB": "--partition=absent"}
+    job, output = slurm.batch("-n1", JOBS / "profile-merge.sbatch", "true", env=env, cwd=tmp_path)
+    assert f"run: tcmpi merge tcmpi-{job}" in output
+    assert report(tmp_path / f"tcmpi-{job}")["run"]["complete"]
+
+
+def test_no_job_script_reports_an_earlier_run_as_its_own(slurm, tmp_path):
+    run(TCMPI, "-o", tmp_path / "old", "true")
+    (tmp_path / "old" / "a-1").mkdir()
+    env = {"TCMPI_OUTPUT": "old"}
+    jobs = [slurm.submit("-n1", script, env=env, cwd=tmp_path) for script in JOBS.iterdir()]
+    assert jobs
+    for job in jobs:
+        assert slurm.wait_for(job) == ("FAILED", 1)
+        output = (tmp_path / f"slurm-{job}.out").read_text()
+        assert output == "old holds an earlier run; name another in TCMPI_OUTPUT.\n"
 
 
 def test_the_audit_job_tells_the_network_from_shared_memory(slurm, tmp_path):
@@ -264,7 +316,9 @@ def test_the_comparison_needs_two_commands_that_work(slurm, tmp_path, words, sta
 
 
 def test_a_cancelled_job_gives_a_report(slurm, tmp_path):
-    job = slurm.submit("-N2", "-n2", JOBS / "profile.sbatch", *sleeper(), env=SRUN, cwd=tmp_path)
+    job = slurm.submit(
+        "-N2", "-n2", JOBS / "profile.sbatch", program("sleeper"), env=SRUN, cwd=tmp_path
+    )
     wait_until_asleep(slurm, job, tmp_path / f"tcmpi-{job}")
     slurm.run("scancel", job)
     assert slurm.wait_for(job)[0] == "CANCELLED"
@@ -273,9 +327,19 @@ def test_a_cancelled_job_gives_a_report(slurm, tmp_path):
     assert (result["run"]["ranks_present"], calls(result)["MPI_Barrier"]) == (2, 2)
 
 
+def test_the_profile_job_gathers_what_an_abort_leaves_on_the_nodes(slurm, tmp_path):
+    scratch = f"{slurm.scratch}/aborted"
+    words = ["-N2", "-n2", JOBS / "profile.sbatch", program("lifecycle"), "abort"]
+    job = slurm.submit(*words, env={**SRUN, "TCMPI_SCRATCH": scratch}, cwd=tmp_path)
+    assert slurm.wait_for(job)[0] == "FAILED"
+    assert "This run is incomplete." in (tmp_path / f"slurm-{job}.out").read_text()
+    assert "--gather" not in warnings(report(tmp_path / f"tcmpi-{job}"))
+    assert slurm.left_in(scratch) == []
+
+
 def test_files_that_a_kill_leaves_on_the_nodes_are_gathered_and_merged(slurm, tmp_path):
     scratch = f"{slurm.scratch}/killed"
-    words = ["-N2", "-n2", JOBS / "profile-merge.sbatch", *sleeper()]
+    words = ["-N2", "-n2", JOBS / "profile-merge.sbatch", program("sleeper")]
     job = slurm.submit(*words, env={**SRUN, "TCMPI_SCRATCH": scratch}, cwd=tmp_path)
     directory = tmp_path / f"tcmpi-{job}"
     wait_until_asleep(slurm, job, directory)

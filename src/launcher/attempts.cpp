@@ -87,6 +87,7 @@ bool Attempts::join() const {
 
 void Attempts::begin_next() const {
   store::RunFiles files = store::list_run_files(run_);
+  files.rank_files.insert(files.rank_files.end(), files.reserved.begin(), files.reserved.end());
   Latecomers late;
   if (fs::exists(roll())) {
     // A worker's script may run tcmpi twice, and a slower rank still be in the first program.

@@ -62,7 +62,7 @@ fs::path default_name(const std::string& program, const JobPlace& place, const s
 void remove_files(const fs::path& directory, const store::RunFiles& files) {
   fs::remove(directory / store::communicator_name);
   for (const auto* list :
-       {&files.rank_files, &files.journals, &files.timelines, &files.unfinished}) {
+       {&files.rank_files, &files.journals, &files.timelines, &files.unfinished, &files.reserved}) {
     for (const fs::path& file : *list) fs::remove(file);
   }
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -15,6 +16,21 @@ std::optional<std::int64_t> number_between(std::string_view name, std::string_vi
                                            std::string_view suffix) {
   if (!name.starts_with(prefix) || !name.ends_with(suffix)) return std::nullopt;
   return parse_integer(name.substr(prefix.size(), name.size() - prefix.size() - suffix.size()));
+}
+
+/// mpirun often kills a tcmpi that has taken its file's name and is writing under another.
+void set_reserved_names_apart(RunFiles& files) {
+  std::set<std::string> awaited;
+  for (const fs::path& journal : files.journals) {
+    const std::string name = journal.filename();
+    awaited.insert(name.substr(0, name.find('.')) + ".h5");
+  }
+  std::erase_if(files.rank_files, [&](const fs::path& file) {
+    std::error_code gone;
+    if (!awaited.contains(file.filename()) || fs::file_size(file, gone) != 0) return false;
+    files.reserved.push_back(file);
+    return true;
+  });
 }
 
 }  // namespace
@@ -64,6 +80,7 @@ RunFiles list_run_files(const fs::path& run) {
   for (auto* list : {&files.rank_files, &files.journals, &files.extra_runs, &files.timelines}) {
     std::sort(list->begin(), list->end());
   }
+  set_reserved_names_apart(files);
   return files;
 }
 

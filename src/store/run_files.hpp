@@ -38,6 +38,7 @@ struct RunFiles {
   std::vector<fs::path> extra_runs;
   std::vector<fs::path> timelines;
   std::vector<fs::path> unfinished;  ///< files that a kill caught while they were written
+  std::vector<fs::path> reserved;    ///< rank files that are still empty, beside their journals
 };
 
 RunFiles list_run_files(const fs::path& run);

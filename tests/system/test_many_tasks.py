@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from cluster import wait_until
-from harness import TCMPI, finish, program, record, report, run, start
+from harness import TCMPI, finish, program, record, report, run, start, warnings
 
 
 def as_srun(task, tasks):
@@ -37,6 +37,18 @@ def test_jobs_whose_short_hashes_agree_do_not_share_a_run(tmp_path):
         run(TCMPI, "true", env=as_srun(task, 2), cwd=tmp_path)
     assert report(tmp_path / f"tcmpi-true-1.0-{own}")["run"]["ranks_present"] == 2
     assert [path.name for path in first.glob("rank-*")] == ["rank-0.h5"]
+
+
+def test_a_file_that_its_rank_has_only_reserved_is_not_called_damaged(tmp_path):
+    process = start(
+        TCMPI, "-o", tmp_path, "sh", "-c", '"$0" 1 0; read -r _', program("pretend_nccl")
+    )
+    wait_until(lambda: run(TCMPI, "report", tmp_path, status=None).returncode == 0)
+    (tmp_path / "rank-0.h5").touch()
+    (tmp_path / "rank-1.h5").touch()
+    said = warnings(report(tmp_path))
+    assert ("rank-0.h5" in said, "rank-1.h5 is empty" in said) == (False, True)
+    finish(process, stdin="\n")
 
 
 def test_the_journals_of_killed_workers_go_with_their_attempt(tmp_path):

@@ -135,13 +135,13 @@ FIGURES = [
 sides = [[load(f"{side}-{n}") for n in range(1, repeats + 1)] for side in "ab"]
 for side, reports in zip("AB", sides):
     print(f"{side}: {json.dumps(reports[0]['run']['command'])}")
-print(f"\n{f'median of {repeats} (range)':22}{'A':34}{'B':34}B against A")
+print(f"\n{f'median of {repeats} (range)':22}{'A':35} {'B':35} B against A")
 for title, figure in FIGURES:
     a, b = ([figure(report) for report in reports] for reports in sides)
     if None in a + b:
         print(f"{title:22}unavailable")
     else:
-        print(f"{title:22}{spread(a):34}{spread(b):34}{change(a, b)}")
+        print(f"{title:22}{spread(a):35} {spread(b):35} {change(a, b)}")
 
 a, b = ([report["run"]["elapsed_ns"] for report in reports] for reports in sides)
 if None in a + b:

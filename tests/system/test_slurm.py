@@ -1,7 +1,9 @@
 """srun, mpirun and the job scripts, on a real Slurm cluster of three nodes."""
 
 import itertools
+import os
 import re
+import shlex
 import socket
 import statistics
 from pathlib import Path
@@ -9,7 +11,7 @@ from pathlib import Path
 import mpis
 import pytest
 from cluster import JOBS, SCRIPT, calls_so_far, started_cluster, wait_until
-from harness import SOLVER, TCMPI, audit, calls, program, report, run, traffic, warnings
+from harness import ALL_PAIRS, SOLVER, TCMPI, audit, calls, program, report, run, traffic, warnings
 
 SMALL = [SOLVER, "--cpu", "--size", 64, "--iterations", 5]
 SRUN = {"TCMPI_LAUNCHER": "srun --mpi=pmix"}
@@ -203,9 +205,32 @@ def test_the_profile_job_runs_as_it_is(slurm, tmp_path):
     assert (result["run"]["ranks"], result["run"]["complete"]) == (8, True)
 
 
+@pytest.mark.parametrize(
+    ("script", "status", "printed"),
+    [
+        ("profile-merge", 0, "Point-to-point traffic"),
+        ("audit", 0, "by MPI through shared memory"),
+        ("compare", 0, "median of 6"),
+        ("acceptance", 3, "nvlink"),  # this cluster has none
+    ],
+)
+def test_the_other_jobs_run_without_arguments(slurm, tmp_path, script, status, printed):
+    """They find tcmpi on PATH, and the examples beside it, which are cut short here."""
+    (tmp_path / "tcmpi").symlink_to(TCMPI)
+    for example, *options in (SMALL, [ALL_PAIRS, "--cpu", "--bytes", 4096]):
+        words = shlex.join(map(str, [example, *options]))
+        (tmp_path / example.name).write_text(f'#!/bin/sh\nexec {words} "$@"\n')
+        (tmp_path / example.name).chmod(0o755)
+    env = {"TCMPI": "", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    job, output = slurm.batch(JOBS / f"{script}.sbatch", env=env, cwd=tmp_path, status=status)
+    assert printed in (merge_output(slurm, tmp_path, job) if "merge" in script else output)
+    result = report(tmp_path / f"tcmpi-{job}" / ("b-6" if script == "compare" else ""))
+    assert (result["run"]["ranks"], result["run"]["complete"]) == (8, True)
+
+
 def test_the_merge_is_a_job_of_its_own(slurm, tmp_path):
     scratch = f"{slurm.scratch}/merge"
-    env = {"TCMPI_SCRATCH": scratch, "TCMPI_MERGE_JOB": "--ntasks=1"}
+    env = {"TCMPI_SCRATCH": scratch, "TCMPI_MERGE_JOB": "--nodes=2 --ntasks=3"}
     words = ["-N3", "-n3", JOBS / "profile-merge.sbatch", program("counted_traffic"), "everything"]
     job, _ = slurm.batch(*words, env=env, cwd=tmp_path)
     assert "Point-to-point traffic" in merge_output(slurm, tmp_path, job)

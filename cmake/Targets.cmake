@@ -1,12 +1,11 @@
 # Builds what `cmake --install` takes, and nothing else.
 add_custom_target(installable)
 
-# tcmpi_install_program(NAME COMPONENT [OPTIONS OF install...]): an executable for bin/. It keeps the
-# way to libraries outside the system's folders, so that it needs no module of theirs to run.
-function(tcmpi_install_program name component)
+# tcmpi_installable_program(NAME): it keeps the way to libraries outside the system's folders, so
+# that it needs no module of theirs to run.
+function(tcmpi_installable_program name)
   set_target_properties(${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
                                            BUILD_WITH_INSTALL_RPATH ON)
-  install(TARGETS ${name} ${ARGN} RUNTIME DESTINATION bin COMPONENT ${component})
   add_dependencies(installable ${name})
 endfunction()
 

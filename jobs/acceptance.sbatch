@@ -44,7 +44,7 @@ expect=${TCMPI_EXPECT:-$expect}
 # leaves it KillWait seconds for that.
 trap : TERM
 status=0
-"${launch[@]}" "$tcmpi" --no-merge -o "$run" -- "$(dirname "$tcmpi")/all-pairs" "$@" || status=$?
+"${launch[@]}" "$tcmpi" --no-merge -o "$run" -- "$(dirname "$tcmpi")/tcmpi-all-pairs" "$@" || status=$?
 if [[ -d $run/.scratch ]]; then # ranks were killed before they had moved their files
   srun --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 "$tcmpi" --gather "$run" || true
 fi

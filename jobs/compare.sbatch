@@ -34,7 +34,7 @@ if [[ -e $run/a-1 && -z ${TCMPI_FORCE:-} ]]; then
   run+=$restart
 fi
 
-solver=$(dirname "$tcmpi")/solver
+solver=$(dirname "$tcmpi")/tcmpi-solver
 (($#)) || set -- "$solver" --uneven --versus "$solver"
 a=()
 while (($#)) && [[ $1 != --versus ]]; do a+=("$1") && shift; done

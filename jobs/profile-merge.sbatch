@@ -36,7 +36,7 @@ if [[ (-e ${earlier[0]} || -d $run/.scratch) && -z ${TCMPI_FORCE:-} ]]; then
   run+=$restart
 fi
 
-(($#)) || set -- "$(dirname "$tcmpi")/solver" --uneven
+(($#)) || set -- "$(dirname "$tcmpi")/tcmpi-solver" --uneven
 read -ra merge_options <<<"${TCMPI_MERGE_JOB:-}"
 
 # Submits a job with this name and these options, and prints its id.

@@ -34,7 +34,7 @@ if [[ (-e ${earlier[0]} || -d $run/.scratch) && -z ${TCMPI_FORCE:-} ]]; then
   run+=$restart
 fi
 
-(($#)) || set -- "$(dirname "$tcmpi")/solver" --uneven
+(($#)) || set -- "$(dirname "$tcmpi")/tcmpi-solver" --uneven
 
 # A job that fails is still reported on, and still fails. After the time limit or scancel, Slurm
 # leaves it KillWait seconds for that.

@@ -1,8 +1,17 @@
 # The layout is fixed, as the launcher, the module file and the job scripts find things by it.
 # tcmpi_collector() installs the collectors.
-tcmpi_install_program(tcmpi runtime EXPORT tcmpi)
-tcmpi_install_program(solver examples)
-tcmpi_install_program(all-pairs examples)
+tcmpi_installable_program(tcmpi)
+install(TARGETS tcmpi EXPORT tcmpi RUNTIME DESTINATION bin COMPONENT runtime)
+
+# In PATH, a plain `solver` would stand in for the user's own. The build has both names, so that
+# the job scripts need only one. Installed as files, the examples keep the symbols of their call sites.
+file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+foreach(example solver all-pairs)
+  tcmpi_installable_program(${example})
+  install(PROGRAMS $<TARGET_FILE:${example}> DESTINATION bin RENAME tcmpi-${example}
+          COMPONENT examples)
+  file(CREATE_LINK ${example} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tcmpi-${example} SYMBOLIC)
+endforeach()
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/jobs DESTINATION share/tcmpi COMPONENT examples
         USE_SOURCE_PERMISSIONS)

@@ -90,12 +90,13 @@ def main() -> None:
     options = parser.parse_args()
 
     overview = output_of(*options.tcmpi, "--help")
-    names = dict.fromkeys(re.findall(r"\btcmpi ([a-z]+) [A-Z\[]", overview))
+    names = dict.fromkeys(re.findall(r"\btcmpi ((?:--)?[a-z]+) [A-Z\[]", overview))
     synopsis, commands = [], []
     for name in names:
         command = parse_help(output_of(*options.tcmpi, name, "--help"))
-        synopsis += [".br", f".B tcmpi {name}", escape(command.usage.split(maxsplit=2)[2])]
-        commands += [f".SS tcmpi {name}", escape(command.description), *describe(command)]
+        title = escape(f"tcmpi {name}")
+        synopsis += [".br", f".B {title}", escape(command.usage.split(maxsplit=2)[2])]
+        commands += [f".SS {title}", escape(command.description), *describe(command)]
     parts = {
         "VERSION": [output_of(*options.tcmpi, "--version").strip()],
         "SYNOPSIS": synopsis,

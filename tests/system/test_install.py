@@ -52,7 +52,7 @@ def copy_of(prefix, path):
 
 
 def assert_records(tcmpi, prefix, directory):
-    run(tcmpi, "-o", directory, prefix / "bin/solver", *SMALL)
+    run(tcmpi, "-o", directory, prefix / "bin/tcmpi-solver", *SMALL)
     assert calls(report(directory))["MPI_Waitall"] == 5
 
 
@@ -96,7 +96,7 @@ def test_it_holds_the_programs_collectors_jobs_and_docs_and_nothing_else(prefix)
         return {path.name for path in directory.iterdir()}
 
     assert names(prefix) == {"bin", "lib", "share"}
-    assert names(prefix / "bin") == {"tcmpi", "solver", "all-pairs"}
+    assert names(prefix / "bin") == {"tcmpi", "tcmpi-solver", "tcmpi-all-pairs"}
     assert names(prefix / "lib/tcmpi") == names(BUILD / "lib/tcmpi")
     assert names(prefix / "share/doc/tcmpi/docs") == names(ROOT / "docs")
     for job in (ROOT / "jobs").iterdir():
@@ -198,12 +198,12 @@ def test_without_a_toolkit_programs_run_and_the_report_says_why(prefix, tmp_path
     tcmpi = [*hidden, prefix / "bin/tcmpi", "-o"]
     run(*tcmpi, tmp_path / "cuda", sys.executable, "-c", START_CUDA, env=NO_TOOLKIT)
     assert f"{library.name} was not found; set CUDA_HOME" in warnings(report(tmp_path / "cuda"))
-    run(*tcmpi, tmp_path / "solver", prefix / "bin/solver", *SMALL, env=NO_TOOLKIT)
+    run(*tcmpi, tmp_path / "solver", prefix / "bin/tcmpi-solver", *SMALL, env=NO_TOOLKIT)
     assert calls(report(tmp_path / "solver"))["MPI_Waitall"] == 5
 
 
 def test_a_cmake_project_finds_it_by_version_and_runs_it(prefix, tmp_path):
-    command = ";".join(map(str, [prefix / "bin/solver", *SMALL]))
+    command = ";".join(map(str, [prefix / "bin/tcmpi-solver", *SMALL]))
     configure = ["cmake", ROOT / "tests/consumer", f"-DCMAKE_PREFIX_PATH={prefix}"]
     configure += [f"-DPROGRAM={command}", "-B", tmp_path]
     run(*configure, f"-DWANTED_VERSION={VERSION}")
@@ -216,13 +216,13 @@ def test_the_man_page_is_clean_and_has_every_command_option_and_variable(prefix)
     groff = [installed("groff"), "-man", "-ww", "-Tascii", "-P-cbou"]
     page = run(*groff, prefix / "share/man/man1/tcmpi.1")
     assert page.stderr == ""
-    sections = dict(re.findall(r"^   tcmpi (\w+)\n((?:(?: {7}.*)?\n)*)", page.stdout, re.MULTILINE))
+    sections = dict(re.findall(r"^   tcmpi (\S+)\n((?:(?: {7}.*)?\n)*)", page.stdout, re.MULTILINE))
     documented = re.findall(r"## `tcmpi (\w+)", (ROOT / "docs/commands.md").read_text())
-    assert {"merge", "report", *documented} <= set(sections)
+    assert {"merge", "report", "--gather", *documented} <= set(sections)
     recording = page.stdout.partition("\nCOMMANDS")[0]
     for words, text in [([], recording), *(([name], text) for name, text in sections.items())]:
         usage = run(TCMPI, *words, "--help").stdout.partition("\nUse:")[0]
-        for option in set(re.findall(r"--[a-z][-a-z]*", usage)) - {"--help"}:
+        for option in set(re.findall(r"--[a-z][-a-z]*", usage)) - {"--help", *words}:
             assert re.search(rf"^ {{7}}(-\w, )?{option}\b", text, re.MULTILINE), option
         assert set(re.findall(r"TCMPI_\w+", usage)) == set(re.findall(r"TCMPI_\w+", text))
 

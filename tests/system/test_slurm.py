@@ -219,8 +219,8 @@ def test_the_other_jobs_run_without_arguments(slurm, tmp_path, script, status, p
     (tmp_path / "tcmpi").symlink_to(TCMPI)
     for example, *options in (SMALL, [ALL_PAIRS, "--cpu", "--bytes", 4096]):
         words = shlex.join(map(str, [example, *options]))
-        (tmp_path / example.name).write_text(f'#!/bin/sh\nexec {words} "$@"\n')
-        (tmp_path / example.name).chmod(0o755)
+        (tmp_path / f"tcmpi-{example.name}").write_text(f'#!/bin/sh\nexec {words} "$@"\n')
+        (tmp_path / f"tcmpi-{example.name}").chmod(0o755)
     env = {"TCMPI": "", "PATH": f"{tmp_path}:{os.environ['PATH']}"}
     job, output = slurm.batch(JOBS / f"{script}.sbatch", env=env, cwd=tmp_path, status=status)
     assert printed in (merge_output(slurm, tmp_path, job) if "merge" in script else output)

@@ -32,16 +32,20 @@ bool was_started_with(const std::string& process, const std::string& variable) {
   return entries.find('\0' + variable + "=") != std::string::npos;
 }
 
+/// 0 where that is not known.
+pid_t parent_of(pid_t process) {
+  const std::string status = read_small_file("/proc/" + std::to_string(process) + "/status");
+  constexpr std::string_view label = "\nPPid:";
+  const std::size_t line = status.find(label);
+  return line == std::string::npos ? 0 : std::atoi(&status[line + label.size()]);
+}
+
 /// The nearest one that was started without the variable, or that cannot be looked into.
 Ancestor setter_of(const std::string& variable) {
   for (Ancestor ancestor{getppid(), 1};; ++ancestor.generation) {
     const std::string process = "/proc/" + std::to_string(ancestor.pid);
     if (!was_started_with(process, variable)) return ancestor;
-    const std::string status = read_small_file(process + "/status");
-    constexpr std::string_view label = "\nPPid:";
-    const std::size_t line = status.find(label);
-    if (line == std::string::npos) return ancestor;
-    ancestor.pid = std::atoi(&status[line + label.size()]);
+    ancestor.pid = parent_of(ancestor.pid);
   }
 }
 
@@ -87,9 +91,21 @@ bool has_own_slurm_step() {
              std::string::npos;
 }
 
+/// From inside a container, the variables of each rank's own starter are hidden as well as the
+/// proxy's. Their command lines are not.
+pid_t hydra_proxy() {
+  const pid_t nearest = setter_of(hydra_variable).pid;
+  for (pid_t process = nearest; process != 0; process = parent_of(process)) {
+    if (!entry_after(process, "cmdline", std::string("--control-port") + '\0').empty()) {
+      return process;
+    }
+  }
+  return nearest;
+}
+
 /// Hydra gives no id, but all of a job's proxies are told the address of its mpiexec.
 std::string hydra_key() {
-  const pid_t proxy = setter_of(hydra_variable).pid;
+  const pid_t proxy = hydra_proxy();
   const auto option = [&](const std::string& name) {
     return entry_after(proxy, "cmdline", name + '\0');
   };

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from harness import (
     BUILD,
-    ENVIRONMENT,
     ROOT,
     TCMPI,
     calls,
@@ -227,16 +226,20 @@ def test_the_man_page_is_clean_and_has_every_command_option_and_variable(prefix)
         assert set(re.findall(r"TCMPI_\w+", usage)) == set(re.findall(r"TCMPI_\w+", text))
 
 
-@pytest.fixture
-def with_modules():
-    """Runs a script with `module`: the one that is set up here, or else Debian's."""
-    homes = [ENVIRONMENT.get("MODULESHOME", ""), "/usr/share/modules", "/usr/share/lmod/lmod"]
-    init = next((Path(home, "init/bash") for home in homes if Path(home, "init").is_dir()), None)
+@pytest.fixture(params=["Environment Modules", "Lmod"])
+def with_modules(request):
+    """Runs a script with that `module`, from Debian's package or from conda's in BUILD/lmod."""
+    homes = [Path("/usr/share/modules")]
+    if request.param == "Lmod":
+        homes = [Path("/usr/share/lmod/lmod"), BUILD / "lmod/lmod/lmod"]
+    init = next((home / "init/bash" for home in homes if (home / "init").is_dir()), None)
     if init is None:
-        pytest.skip("neither Environment Modules nor Lmod is installed")
+        pytest.skip(f"{request.param} is not installed")
+    # In a bare environment, since Lmod tidies PATH and either would heed the other's variables.
+    bash = ["env", "-i", "PATH=/usr/bin:/bin", f"HOME={Path.home()}", "bash", "-c"]
     script = 'source "$0" && module use "$1" && {}'
     return lambda tree, commands, **options: run(
-        "bash", "-c", script.format(commands), init, tree, **options
+        *bash, script.format(commands), init, tree, **options
     )
 
 
@@ -248,10 +251,22 @@ def test_the_module_loads_and_unloads(prefix, tmp_path, with_modules, linked):
         (tmp_path / "tcmpi" / VERSION).symlink_to(tree / "tcmpi" / VERSION)
         tree = tmp_path
     commands = """before=$PATH && module load tcmpi && command -v tcmpi &&
-        echo "$TCMPI_ROOT" && echo "${CMAKE_PREFIX_PATH%%:*}" && echo "${MANPATH%%:*}" &&
+        echo "$TCMPI_ROOT" && echo "${CMAKE_PREFIX_PATH%%:*}" &&
         module unload tcmpi && [[ $PATH == "$before" && -z $TCMPI_ROOT ]]"""
-    expected = [prefix / "bin/tcmpi", prefix, prefix, prefix / "share/man"]
+    expected = [prefix / "bin/tcmpi", prefix, prefix]
     assert with_modules(tree, commands).stdout.splitlines() == list(map(str, expected))
+
+
+@pytest.mark.parametrize("before", ["unset MANPATH", "export MANPATH=/usr/share/man"])
+def test_the_module_adds_its_man_page_and_hides_no_other(prefix, with_modules, before):
+    installed("manpath")
+    commands = f"{before} && manpath && module load tcmpi && manpath && man -w tcmpi"
+    commands += " && module unload tcmpi && manpath"
+    job = with_modules(prefix / "share/modulefiles", commands)
+    earlier, loaded, page, unloaded = job.stdout.splitlines()
+    assert page == str(prefix / "share/man/man1/tcmpi.1")
+    assert set(earlier.split(":")) < set(loaded.split(":"))
+    assert unloaded == earlier
 
 
 def test_a_copied_module_file_refuses_to_load(prefix, tmp_path, with_modules):
@@ -278,8 +293,10 @@ def test_the_deb_profiles_lammps_and_depends_on_its_libraries_but_not_on_cuda(pa
     (deb,) = packages.glob(f"tcmpi_{VERSION}-*.deb")
     depends = run("dpkg-deb", "--field", deb, "Depends").stdout
     assert not re.search(CUDA_NAMES, depends)
-    for library in "libc6", "libhdf5", r"libstdc\+\+6", "libopenmpi|libmpich":
-        assert re.search(library, depends)
     run("dpkg-deb", "--extract", deb, tmp_path)
+    needed = {name for path in binaries(tmp_path / "usr") for name in dynamic_entries(path, "NEEDED")}
+    for library in (name for name in needed if "tcmpi" not in name):
+        owners = run("dpkg-query", "--search", f"*/{library}").stdout
+        assert set(re.findall(r"(?m)^[^:]+", owners)) & set(depends.replace(",", " ").split())
     assert (tmp_path / "usr/share/man/man1/tcmpi.1.gz").exists()
     assert_profiles_lammps_without_the_checkout(tmp_path / "usr", tmp_path)

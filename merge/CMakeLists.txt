@@ -47,7 +47,7 @@ tcmpi_library(tcmpi_analyses
 
 tcmpi_library(tcmpi_reports
   SOURCES reports/audit_text.cpp reports/csv.cpp reports/json.cpp reports/summary.cpp
-          reports/text.cpp reports/text_layout.cpp
+          reports/status_text.cpp reports/text.cpp reports/text_layout.cpp
   USES tcmpi_tables)
 target_link_libraries(tcmpi_reports PRIVATE nlohmann_json::nlohmann_json)
 
@@ -58,3 +58,9 @@ tcmpi_library(tcmpi_audit
           audit/pair_tables.cpp audit/placement.cpp audit/slow_pairs.cpp audit/staging.cpp
           audit/verdict.cpp
   USES tcmpi_analyses)
+
+tcmpi_library(tcmpi_status
+  SOURCES status/channels.cpp status/communicators.cpp status/findings.cpp status/groups.cpp
+          status/job.cpp status/job_reader.cpp status/mismatches.cpp status/status.cpp
+          status/wait_graph.cpp status/waits.cpp status/wording.cpp
+  USES tcmpi_store tcmpi_symbols tcmpi_tables)

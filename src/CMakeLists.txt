@@ -17,7 +17,8 @@ endif()
 tcmpi_library(tcmpi_store
   SOURCES store/chunk_packer.cpp store/hdf5_file.cpp store/journal.cpp store/planes.cpp
           store/journal_tail.cpp store/journal_writer.cpp
-          store/rank_file.cpp store/run_files.cpp store/scratch_links.cpp store/table_io.cpp
+          store/rank_file.cpp
+          store/rank_state.cpp store/run_files.cpp store/scratch_links.cpp store/table_io.cpp
   USES tcmpi_records fmt::fmt)
 target_link_libraries(tcmpi_store PRIVATE HDF5::HDF5 ZLIB::ZLIB)
 
@@ -44,7 +45,7 @@ target_compile_definitions(tcmpi_launcher PUBLIC TCMPI_VERSION="${PROJECT_VERSIO
 add_executable(tcmpi cli/audit_command.cpp cli/gather_command.cpp
                      cli/main.cpp cli/record_command.cpp
                      cli/report_commands.cpp cli/table_options.cpp cli/values.cpp
-                     cli/volume_options.cpp)
+                     cli/status_command.cpp cli/volume_options.cpp)
 target_link_libraries(tcmpi PRIVATE tcmpi_launcher tcmpi_assembly tcmpi_analyses tcmpi_reports
-                                    tcmpi_audit CLI11::CLI11)
+                                    tcmpi_audit tcmpi_status CLI11::CLI11)
 add_dependencies(tcmpi tcmpi_mpi_wrappers tcmpi_cupti tcmpi_nvtx)

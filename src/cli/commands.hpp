@@ -16,6 +16,7 @@ int gather_command(const Words& words);
 int merge_command(const Words& words);
 int report_command(const Words& words);
 int audit_command(const Words& words);
+int status_command(const Words& words);
 
 /// False where the words only asked for help or the version, which has then been printed.
 inline bool parse(CLI::App& app, const Words& words) {

@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
       const cli::Words rest(words.begin() + 1, words.end());
       if (words.front() == "merge") return cli::merge_command(rest);
       if (words.front() == "report") return cli::report_command(rest);
+      if (words.front() == "status") return cli::status_command(rest);
       if (words.front() == "audit") return cli::audit_command(rest);
       if (words.front() == "--gather") return cli::gather_command(rest);
     }

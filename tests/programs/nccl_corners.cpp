@@ -1,5 +1,5 @@
 // A pretended NCCL with its NVTX ranges. Each corner has three allreduces that run, on two members.
-//   nccl_corners simulated|refused|large-group|replays POSITION
+//   nccl_corners simulated|refused|large-group|replays|skip POSITION
 #include <nvtx3/nvToolsExt.h>
 
 #include <array>
@@ -74,4 +74,8 @@ int main(int /*argc*/, char** argv) {
   for (int round = 0; round < 3; ++round) in_all_reduce([&] { communicator.all_reduce(); });
   if (corner == "large-group") group(communicator, 100, "ncclGroupEnd");
   if (corner == "replays") replay_later(communicator);
+  if (corner == "skip" && position == 0) {
+    in_all_reduce([&] { communicator.all_reduce(); });
+    std::this_thread::sleep_for(std::chrono::minutes(10));
+  }
 }

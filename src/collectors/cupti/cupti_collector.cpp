@@ -215,6 +215,7 @@ void CUPTIAPI on_callback(void* /*data*/, CUpti_CallbackDomain domain, CUpti_Cal
     }
     return;
   }
+  if (domain != CUPTI_CB_DOMAIN_DRIVER_API) return;
   const bool stops = id == CUPTI_DRIVER_TRACE_CBID_cuProfilerStop;
   if (!stops && id != CUPTI_DRIVER_TRACE_CBID_cuProfilerStart) return;
   const auto& call = *static_cast<const CUpti_CallbackData*>(details);

@@ -88,6 +88,15 @@ def test_a_move_that_fails_loses_nothing_and_fails_no_job(tmp_path, scratch):
     assert names(scratch) == []
 
 
+def test_a_file_that_scratch_will_not_take_is_written_into_the_run(tmp_path, scratch):
+    process = waiting_job(tmp_path / "run", scratch)
+    (own,) = scratch.iterdir()
+    (own / "rank-0.h5").mkdir()
+    finish(process, stdin="\n")
+    assert names(tmp_path / "run") == [".run-id", "rank-0.h5", "timeline.h5"]
+    assert report(tmp_path / "run")["run"]["complete"]
+
+
 def test_a_scratch_that_was_wiped_is_named(tmp_path, scratch):
     process = waiting_job(tmp_path / "run", scratch / "job")
     os.killpg(process.pid, signal.SIGKILL)

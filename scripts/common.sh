@@ -27,7 +27,7 @@ install_packages() {
 
 # shellcheck disable=SC2034 # the scripts use it
 build_packages=(g++ cmake ninja-build python3 libopenmpi-dev openmpi-bin libhdf5-dev zlib1g-dev
-  libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev libdw-dev)
+  libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev libdw-dev libisal-dev)
 
 # Arguments go to CMake. A build directory that exists keeps its generator.
 configure() {

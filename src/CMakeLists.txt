@@ -15,12 +15,21 @@ if(TCMPI_COLLECTORS_ONLY)
 endif()
 
 tcmpi_library(tcmpi_store
-  SOURCES store/chunk_packer.cpp store/hdf5_file.cpp store/journal.cpp store/planes.cpp
-          store/journal_tail.cpp store/journal_writer.cpp
-          store/rank_file.cpp
-          store/rank_state.cpp store/run_files.cpp store/scratch_links.cpp store/table_io.cpp
+  SOURCES store/chunk_packer.cpp store/chunk_unpacker.cpp store/hdf5_file.cpp store/journal.cpp
+          store/journal_tail.cpp store/journal_writer.cpp store/planes.cpp store/quick_deflate.cpp
+          store/rank_file.cpp store/rank_state.cpp store/row_packer.cpp store/run_files.cpp
+          store/scratch_links.cpp store/table_io.cpp store/table_reader.cpp
   USES tcmpi_records fmt::fmt)
 target_link_libraries(tcmpi_store PRIVATE HDF5::HDF5 ZLIB::ZLIB)
+find_path(ISAL_INCLUDE_DIR isa-l/igzip_lib.h)
+find_library(ISAL_LIBRARY isal)
+if(ISAL_INCLUDE_DIR AND ISAL_LIBRARY)
+  set_source_files_properties(store/quick_deflate.cpp PROPERTIES COMPILE_DEFINITIONS TCMPI_HAS_ISAL)
+  target_include_directories(tcmpi_store SYSTEM PRIVATE ${ISAL_INCLUDE_DIR})
+  target_link_libraries(tcmpi_store PRIVATE ${ISAL_LIBRARY})
+else()
+  message(STATUS "tcmpi: without ISA-L, large runs take longer to merge")
+endif()
 
 tcmpi_library(tcmpi_summary
   SOURCES summary/cuda_calls.cpp summary/layered_time.cpp summary/names.cpp summary/ranges.cpp

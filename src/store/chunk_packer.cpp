@@ -6,6 +6,8 @@
 #include <new>
 #include <stdexcept>
 
+#include "store/quick_deflate.hpp"
+
 namespace tcmpi::store {
 namespace {
 
@@ -14,13 +16,6 @@ constexpr std::array empty_last_block{std::byte{0x03}, std::byte{0x00}};
 constexpr int raw_stream = -MAX_WBITS;
 constexpr int usual_memory = 8;
 constexpr std::size_t room_for_flush = 16;
-
-// Below this, the few bytes that end each piece weigh more than the time.
-constexpr std::size_t fewest_rows_for_pieces = 512;
-
-unsigned long checksum_of(std::span<const std::byte> plain) {
-  return adler32_z(1, reinterpret_cast<const Bytef*>(plain.data()), plain.size());
-}
 
 std::vector<std::byte> joined(std::span<const Plane> planes, std::size_t rows) {
   std::vector<std::byte> plain;
@@ -36,7 +31,7 @@ std::vector<std::byte> joined(std::span<const Plane> planes, std::size_t rows) {
 
 }  // namespace
 
-ChunkPacker::ChunkPacker() : stream_(std::make_unique<z_stream>()) {
+ChunkPacker::ChunkPacker(Aim aim) : aim_(aim), stream_(std::make_unique<z_stream>()) {
   if (deflateInit2(stream_.get(), Z_BEST_SPEED, Z_DEFLATED, raw_stream, usual_memory,
                    Z_DEFAULT_STRATEGY) != Z_OK) {
     throw std::bad_alloc();
@@ -79,7 +74,9 @@ std::span<const std::byte> ChunkPacker::pack(std::span<const Plane> planes, std:
   packed_.assign(zlib_header.begin(), zlib_header.end());
   unsigned long checksum = 1;
   const auto add = [&](std::span<const std::byte> plain, int level, int strategy) {
-    append_deflated(plain, level, strategy, packed_);
+    if (aim_ == Aim::small || level == Z_NO_COMPRESSION || !deflate_quickly(plain, packed_)) {
+      append_deflated(plain, level, strategy, packed_);
+    }
     checksum = adler32_combine(checksum, checksum_of(plain), std::ssize(plain));
   };
   if (rows < fewest_rows_for_pieces) {

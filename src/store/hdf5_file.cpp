@@ -5,6 +5,7 @@
 #include <hdf5.h>
 
 #include <algorithm>
+#include <mutex>
 #include <random>
 #include <vector>
 
@@ -15,15 +16,23 @@
 namespace tcmpi::store {
 namespace {
 
-constexpr std::size_t largest_chunk_rows = 32'768;
 constexpr std::size_t longest_attribute = 8'000;
 // Deflate shrinks nothing by more than this, so a longer dataset than that is a damaged one.
 constexpr std::size_t best_compression = 1'100;
 
+/// Most builds of HDF5 are not thread-safe, and the others have an error handler for each thread.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> enter_hdf5() {
+  static std::recursive_mutex mutex;
+  std::unique_lock lock(mutex);
+  thread_local bool prepared = false;
+  if (!std::exchange(prepared, true)) {
+    H5dont_atexit();  // its exit handler can crash on a file that a full disk kept from closing
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  }
+  return lock;
+}
+
 Hdf5Handle file_access() {
-  // HDF5's exit handler can crash on a file that a full disk kept from closing.
-  H5dont_atexit();
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_file_locking(access.get(), false, true);  // flock fails on Lustre and NFS
   return access;
@@ -65,13 +74,16 @@ bool is_scalar(const Hdf5Handle& attribute) {
 }  // namespace
 
 Hdf5Handle::~Hdf5Handle() {
-  if (id_ >= 0) H5Idec_ref(id_);
+  if (id_ < 0) return;
+  const auto lock = enter_hdf5();
+  H5Idec_ref(id_);
 }
 
 Hdf5Output::Hdf5Output(std::filesystem::path path, const std::string& format)
     : path_(std::move(path)),
       temporary_(path_.parent_path() / fmt::format(".{}.{:08x}.part", path_.filename().string(),
                                                    std::random_device()())) {
+  const auto lock = enter_hdf5();
   const Hdf5Handle access = file_access();
   // From 1.8 on, HDF5's own structures carry checksums; 1.10 indexes chunks more compactly.
   H5Pset_libver_bounds(access.get(), H5F_LIBVER_V110, H5F_LIBVER_V110);
@@ -105,6 +117,7 @@ void Hdf5Output::write_attribute(const std::string& object, const char* name, st
 
 void Hdf5Output::set_attribute(const std::string& object, const char* name,
                                const std::string& value) {
+  const auto lock = enter_hdf5();
   // Of fixed length, because the heap that holds the other kind has no checksum.
   const std::string text = valid_utf8(std::string_view(value).substr(0, longest_attribute));
   const Hdf5Handle type = own(H5Tcopy(H5T_C_S1));
@@ -114,13 +127,15 @@ void Hdf5Output::set_attribute(const std::string& object, const char* name,
 }
 
 void Hdf5Output::set_attribute(const std::string& object, const char* name, std::int64_t value) {
+  const auto lock = enter_hdf5();
   write_attribute(object, name, H5T_NATIVE_INT64, &value);
 }
 
 Hdf5Output::Dataset Hdf5Output::create_dataset(const std::string& name, IntegerType type,
                                                std::size_t rows) {
+  const auto lock = enter_hdf5();
   const hsize_t length = rows;
-  const hsize_t chunk = std::min(rows, largest_chunk_rows);
+  const hsize_t chunk = chunk_rows_for(rows);
   const Hdf5Handle space = own(H5Screate_simple(1, &length, nullptr));
   const Hdf5Handle links = own(H5Pcreate(H5P_LINK_CREATE));
   const Hdf5Handle layout = own(H5Pcreate(H5P_DATASET_CREATE));
@@ -136,13 +151,19 @@ Hdf5Output::Dataset Hdf5Output::create_dataset(const std::string& name, IntegerT
 
 void Hdf5Output::write_chunk(const Dataset& dataset, std::size_t first_row,
                              std::span<const Plane> planes, bool noisy) {
-  const auto packed = packer_.pack(planes, dataset.chunk_rows, noisy);
+  write_packed_chunk(dataset, first_row, packer_.pack(planes, dataset.chunk_rows, noisy));
+}
+
+void Hdf5Output::write_packed_chunk(const Dataset& dataset, std::size_t first_row,
+                                    std::span<const std::byte> packed) {
+  const auto lock = enter_hdf5();
   const hsize_t offset = first_row;
   check(
       H5Dwrite_chunk(dataset.handle.get(), H5P_DEFAULT, 0, &offset, packed.size(), packed.data()));
 }
 
 void Hdf5Output::commit() {
+  const auto lock = enter_hdf5();
   check(H5Fclose(file_.release()));
   if (rename(temporary_.c_str(), path_.c_str()) != 0) {
     throw os_error("cannot write " + path_.string());
@@ -156,6 +177,7 @@ Hdf5Input::Hdf5Input(std::filesystem::path path, const std::string& format)
   if (!probe) throw os_error("cannot read " + path_.string());
   if (!std::filesystem::is_regular_file(path_)) fail("is not a regular file");
   if (std::filesystem::is_empty(path_)) fail("is empty");
+  const auto lock = enter_hdf5();
   const Hdf5Handle access = file_access();
   const hid_t id = H5Fopen(path_.c_str(), H5F_ACC_RDONLY, access.get());
   if (id < 0) {
@@ -188,14 +210,11 @@ void Hdf5Input::require_format(const std::string& format) {
   }
 }
 
-bool Hdf5Input::has_attribute(const std::string& object, const char* name) const {
-  const htri_t exists = H5Aexists_by_name(file_.get(), object.c_str(), name, H5P_DEFAULT);
-  if (exists < 0) fail_at(object);
-  return exists > 0;
-}
-
 std::optional<std::string> Hdf5Input::text_attribute(const char* name) const {
-  if (!has_attribute("/", name)) return std::nullopt;
+  const auto lock = enter_hdf5();
+  const htri_t exists = H5Aexists(file_.get(), name);
+  if (exists < 0) fail_at("/");
+  if (exists == 0) return std::nullopt;
   const Hdf5Handle attribute = own(H5Aopen(file_.get(), name, H5P_DEFAULT), name);
   const Hdf5Handle type = own(H5Aget_type(attribute.get()), name);
   if (H5Tget_class(type.get()) != H5T_STRING || !is_scalar(attribute)) return std::nullopt;
@@ -218,6 +237,7 @@ void Hdf5Input::read_attribute(const char* name, std::string& value) const {
 }
 
 void Hdf5Input::read_attribute(const char* name, std::int64_t& value) const {
+  const auto lock = enter_hdf5();
   const Hdf5Handle attribute = own(H5Aopen(file_.get(), name, H5P_DEFAULT), name);
   if (!is_scalar(attribute) || H5Aread(attribute.get(), H5T_NATIVE_INT64, &value) < 0) {
     fail(fmt::format("is damaged at {}", name));
@@ -225,30 +245,72 @@ void Hdf5Input::read_attribute(const char* name, std::int64_t& value) const {
 }
 
 bool Hdf5Input::has(const std::string& name) const {
+  const auto lock = enter_hdf5();
   const htri_t exists = H5Lexists(file_.get(), name.c_str(), H5P_DEFAULT);
   if (exists < 0) fail_at(name);
   return exists > 0;
 }
 
-std::size_t Hdf5Input::length(const std::string& dataset) const {
-  const Hdf5Handle data = own(H5Dopen2(file_.get(), dataset.c_str(), H5P_DEFAULT), dataset);
-  const Hdf5Handle space = own(H5Dget_space(data.get()), dataset);
+Hdf5Input::Dataset Hdf5Input::open_dataset(const std::string& name) const {
+  const auto lock = enter_hdf5();
+  Hdf5Handle data = own(H5Dopen2(file_.get(), name.c_str(), H5P_DEFAULT), name);
+  const Hdf5Handle space = own(H5Dget_space(data.get()), name);
   const auto items = static_cast<std::size_t>(H5Sget_simple_extent_npoints(space.get()));
+  const htri_t delta = H5Aexists(data.get(), "delta");
+  if (delta < 0) fail_at(name);
   if (H5Sget_simple_extent_ndims(space.get()) != 1 ||
       items / best_compression > H5Dget_storage_size(data.get())) {
-    fail("is damaged at " + dataset);
+    fail("is damaged at " + name);
   }
-  return items;
+  return {name, std::move(data), items, delta > 0};
 }
 
-void Hdf5Input::read(const std::string& dataset, IntegerType type,
-                     std::span<std::byte> values) const {
-  if (length(dataset) * type.size != values.size()) {
-    fail("is damaged at " + dataset + " (its length differs from its table's)");
+bool Hdf5Input::is_as_written(const Dataset& dataset, IntegerType type) const {
+  const auto lock = enter_hdf5();
+  const Hdf5Handle layout = own(H5Dget_create_plist(dataset.handle.get()), dataset.name);
+  const Hdf5Handle stored = own(H5Dget_type(dataset.handle.get()), dataset.name);
+  const auto has_filter = [&](unsigned position, H5Z_filter_t filter) {
+    return H5Pget_filter2(layout.get(), position, nullptr, nullptr, nullptr, 0, nullptr, nullptr) ==
+           filter;
+  };
+  hsize_t chunk = 0;
+  return H5Tequal(stored.get(), native_type(type)) > 0 &&
+         H5Pget_layout(layout.get()) == H5D_CHUNKED && H5Pget_chunk(layout.get(), 1, &chunk) == 1 &&
+         chunk == chunk_rows_for(dataset.length) && H5Pget_nfilters(layout.get()) == 2 &&
+         has_filter(0, H5Z_FILTER_SHUFFLE) && has_filter(1, H5Z_FILTER_DEFLATE);
+}
+
+bool Hdf5Input::read_packed_chunk(const Dataset& dataset, std::size_t first_row, IntegerType type,
+                                  std::vector<std::byte>& packed) const {
+  const auto lock = enter_hdf5();
+  const hsize_t offset = first_row;
+  hsize_t size = 0;
+  if (H5Dget_chunk_storage_size(dataset.handle.get(), &offset, &size) < 0 || size == 0) {
+    fail("is damaged at " + dataset.name + " (a chunk is missing)");
   }
-  const Hdf5Handle data = own(H5Dopen2(file_.get(), dataset.c_str(), H5P_DEFAULT), dataset);
-  if (H5Dread(data.get(), native_type(type), H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) < 0) {
-    fail_at(dataset);
+  if (size > 2 * type.size * chunk_rows_for(dataset.length) + 1024) {
+    fail("is damaged at " + dataset.name + " (a chunk is too long)");
+  }
+  packed.resize(size);
+  std::uint32_t skipped_filters = 0;
+  if (H5Dread_chunk(dataset.handle.get(), H5P_DEFAULT, &offset, &skipped_filters, packed.data()) <
+      0) {
+    fail_at(dataset.name);
+  }
+  return skipped_filters == 0;
+}
+
+void Hdf5Input::read(const Dataset& dataset, std::size_t first_row, IntegerType type,
+                     std::span<std::byte> values) const {
+  const auto lock = enter_hdf5();
+  const hsize_t first = first_row;
+  const hsize_t count = values.size() / type.size;
+  const Hdf5Handle wanted = own(H5Dget_space(dataset.handle.get()), dataset.name);
+  const Hdf5Handle room = own(H5Screate_simple(1, &count, nullptr), dataset.name);
+  if (H5Sselect_hyperslab(wanted.get(), H5S_SELECT_SET, &first, nullptr, &count, nullptr) < 0 ||
+      H5Dread(dataset.handle.get(), native_type(type), room.get(), wanted.get(), H5P_DEFAULT,
+              values.data()) < 0) {
+    fail_at(dataset.name);
   }
 }
 

@@ -1,4 +1,5 @@
-// The little of HDF5 that tcmpi needs. Every failure is an Error that names the file.
+// The little of HDF5 that tcmpi needs. Every failure is an Error that names the file. Any thread
+// may call it, and one at a time is inside HDF5.
 #pragma once
 
 #include <cstddef>
@@ -8,6 +9,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "store/chunk_packer.hpp"
 
@@ -31,6 +33,9 @@ class Hdf5Handle {
  private:
   std::int64_t id_ = -1;
 };
+
+/// The length of all chunks of a dataset with this many rows.
+constexpr std::size_t chunk_rows_for(std::size_t rows) { return rows < 32'768 ? rows : 32'768; }
 
 struct IntegerType {
   std::size_t size;
@@ -61,6 +66,11 @@ class Hdf5Output {
   void write_chunk(const Dataset& dataset, std::size_t first_row, std::span<const Plane> planes,
                    bool noisy);
 
+  void write_packed_chunk(const Dataset& dataset, std::size_t first_row,
+                          std::span<const std::byte> packed);
+
+  [[nodiscard]] const std::filesystem::path& temporary_path() const { return temporary_; }
+
   /// Gives the file its name. All datasets must be gone by now.
   void commit();
 
@@ -78,6 +88,13 @@ class Hdf5Output {
 
 class Hdf5Input {
  public:
+  struct Dataset {
+    std::string name;
+    Hdf5Handle handle;
+    std::size_t length;
+    bool delta;
+  };
+
   /// Throws unless the file has this format, in today's version or an earlier one.
   Hdf5Input(std::filesystem::path path, const std::string& format);
 
@@ -85,15 +102,22 @@ class Hdf5Input {
 
   [[nodiscard]] std::int64_t version() const { return version_; }
 
-  [[nodiscard]] bool has_attribute(const std::string& object, const char* name) const;
   void read_attribute(const char* name, std::string& value) const;
   void read_attribute(const char* name, std::int64_t& value) const;
 
   [[nodiscard]] bool has(const std::string& name) const;
-  [[nodiscard]] std::size_t length(const std::string& dataset) const;
+  [[nodiscard]] Dataset open_dataset(const std::string& name) const;
 
-  /// `values` must have room for exactly the dataset's items.
-  void read(const std::string& dataset, IntegerType type, std::span<std::byte> values) const;
+  /// Whether it has this type, and the chunks and filters that Hdf5Output gives it.
+  [[nodiscard]] bool is_as_written(const Dataset& dataset, IntegerType type) const;
+
+  /// A chunk of such a dataset as it is stored. False where only HDF5 can make sense of it.
+  bool read_packed_chunk(const Dataset& dataset, std::size_t first_row, IntegerType type,
+                         std::vector<std::byte>& packed) const;
+
+  /// Fills `values` with the items from `first_row` on.
+  void read(const Dataset& dataset, std::size_t first_row, IntegerType type,
+            std::span<std::byte> values) const;
 
   [[noreturn]] void fail(const std::string& cause) const;
 

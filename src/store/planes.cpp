@@ -15,7 +15,8 @@ Bits load(const std::byte* place) {
   return bits;
 }
 
-/// A row with the bits set in which any row differs from the first.
+}  // namespace
+
 std::vector<std::byte> differing_bits(std::span<const std::byte> rows, std::size_t row_size) {
   // Eight rows at a time give the compiler a loop that is long enough for vectors.
   const std::size_t stride = 8 * row_size;
@@ -34,8 +35,6 @@ std::vector<std::byte> differing_bits(std::span<const std::byte> rows, std::size
   found.resize(row_size);
   return found;
 }
-
-}  // namespace
 
 template <class Bits>
 void PlaneCoder::encode_column(std::size_t index, std::span<const std::byte> rows, bool alike,

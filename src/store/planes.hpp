@@ -43,6 +43,9 @@ class PlaneCoder {
   std::vector<std::uint64_t> previous_;
 };
 
+/// A row with the bits set in which any row differs from the first.
+std::vector<std::byte> differing_bits(std::span<const std::byte> rows, std::size_t row_size);
+
 /// Nothing where `encoded` does not hold `count` rows. Columns that it ends before are 0.
 std::optional<PlaneRows> find_planes(const Schema& schema, std::size_t count,
                                      std::string_view encoded);

@@ -21,6 +21,20 @@ RankInfo read_info(const Hdf5Input& file) {
   return info;
 }
 
+template <class Row>
+void read_journal_table(const JournalReader& journal, std::vector<Row>& rows) {
+  PlaneCoder coder(Row::schema());
+  journal.read_planes(record::All::index_of<Row>(), [&](const PlaneRows& planes) {
+    rows.resize(rows.size() + planes.count);
+    coder.decode(planes, std::as_writable_bytes(std::span(rows).last(planes.count)));
+  });
+}
+
+template <class... Rows>
+void count_kinds(const Hdf5Input& file, RankOutline& outline) {
+  ((outline.rows[record::All::index_of<Rows>()] = count_rows(file, Rows::schema())), ...);
+}
+
 }  // namespace
 
 void write_rank_file(const std::filesystem::path& path, const RankInfo& info,
@@ -47,6 +61,19 @@ RankInfo read_rank_info(const std::filesystem::path& path) {
   return read_info(Hdf5Input(path, format));
 }
 
+RankOutline read_rank_outline(const std::filesystem::path& path) {
+  using namespace record;
+  const Hdf5Input file(path, format);
+  RankOutline outline;
+  outline.recording.info = read_info(file);
+  count_kinds<MpiCall, MpiPost, MpiCollective, CudaCall, Kernel, Copy, RangeBegin>(file, outline);
+  if (outline.recording.info.mpi_thread == 0) {
+    read_table(file, outline.recording.rows<Anchor>());
+    read_table(file, outline.recording.rows<NcclMember>());
+  }
+  return outline;
+}
+
 Recording read_rank_file(const std::filesystem::path& path) {
   const Hdf5Input file(path, format);
   Recording recording;
@@ -56,17 +83,24 @@ Recording read_rank_file(const std::filesystem::path& path) {
   return recording;
 }
 
+RankOutline outline_journal(const JournalReader& journal) {
+  RankOutline outline;
+  outline.recording.info = journal.info();
+  for (std::size_t kind = 0; kind < record::All::count; ++kind) {
+    outline.rows[kind] = journal.row_count(kind);
+  }
+  if (journal.info().mpi_thread == 0) {
+    read_journal_table(journal, outline.recording.rows<record::Anchor>());
+    read_journal_table(journal, outline.recording.rows<record::NcclMember>());
+  }
+  return outline;
+}
+
 Recording read_journal(const JournalReader& journal) {
   Recording recording;
   recording.info = journal.info();
   recording.strings = journal.strings();
-  recording.for_each_table([&]<class Row>(std::vector<Row>& rows) {
-    PlaneCoder coder(Row::schema());
-    journal.read_planes(record::All::index_of<Row>(), [&](const PlaneRows& planes) {
-      rows.resize(rows.size() + planes.count);
-      coder.decode(planes, std::as_writable_bytes(std::span(rows).last(planes.count)));
-    });
-  });
+  recording.for_each_table([&](auto& rows) { read_journal_table(journal, rows); });
   return recording;
 }
 

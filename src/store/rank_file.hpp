@@ -18,6 +18,15 @@ void write_rank_file(const std::filesystem::path& path, const Recording& recordi
 
 RankInfo read_rank_info(const std::filesystem::path& path);
 
+/// What choosing among a run's files takes, and making room for their rows.
+struct RankOutline {
+  Recording recording;  ///< the attributes and, without MPI, the anchors and NCCL's members
+  std::array<std::size_t, record::All::count> rows{};  ///< of the kinds that a run has most of
+};
+
+RankOutline read_rank_outline(const std::filesystem::path& path);
+RankOutline outline_journal(const JournalReader& journal);
+
 Recording read_rank_file(const std::filesystem::path& path);
 
 Recording read_journal(const JournalReader& journal);

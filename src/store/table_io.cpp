@@ -14,27 +14,27 @@ struct StringLength {
   TCMPI_TABLE(StringLength, "string", (std::uint32_t, length, as::bytes));
 };
 
-std::string dataset_name(const std::string& group, const Column& column) {
-  return group + "/" + column.name;
-}
-
-/// Differences may be negative. They wrap around, so no value is out of their reach.
-IntegerType stored_type(const Column& column, bool delta) {
-  return {column.size, column.is_signed || delta};
-}
-
 }  // namespace
+
+std::vector<Hdf5Output::Dataset> create_table(Hdf5Output& file, const std::string& group,
+                                              const Schema& schema, std::size_t rows) {
+  std::vector<Hdf5Output::Dataset> datasets;
+  for (const Column& column : schema.columns) {
+    const std::string name = dataset_name(group, column);
+    datasets.push_back(file.create_dataset(name, stored_type(column, column.style.delta), rows));
+    if (column.style.unit[0] != '\0') file.set_attribute(name, "unit", column.style.unit);
+    if (column.style.delta) file.set_attribute(name, "delta", 1);
+  }
+  return datasets;
+}
 
 TableWriter::TableWriter(Hdf5Output& file, const std::string& group, const Schema& schema,
                          std::size_t rows)
-    : file_(file), schema_(schema), total_rows_(rows) {
-  for (const Column& column : schema.columns) {
-    const std::string name = dataset_name(group, column);
-    datasets_.push_back(file.create_dataset(name, stored_type(column, column.style.delta), rows));
-    if (column.style.unit[0] != '\0') file.set_attribute(name, "unit", column.style.unit);
-    if (column.style.delta) file.set_attribute(name, "delta", 1);
-    planes_.resize(planes_.size() + column.size);
-  }
+    : file_(file),
+      schema_(schema),
+      total_rows_(rows),
+      datasets_(create_table(file, group, schema, rows)) {
+  for (const Column& column : schema.columns) planes_.resize(planes_.size() + column.size);
 }
 
 void TableWriter::GrowingPlane::append(Plane source, std::size_t skipped, std::size_t count,
@@ -73,8 +73,7 @@ void TableWriter::write_chunk() {
     const Column& column = schema_.columns[index];
     std::vector<Plane> planes(column.size);
     for (Plane& plane : planes) plane = growing++->plane;
-    // Stored as it is, the padding of a last chunk would take room too.
-    const bool mostly_filled = 8 * waiting_rows_ >= 7 * datasets_[index].chunk_rows;
+    const bool mostly_filled = is_mostly_filled(waiting_rows_, datasets_[index].chunk_rows);
     file_.write_chunk(datasets_[index], written_rows_, planes, column.style.noisy && mostly_filled);
   }
   written_rows_ += std::exchange(waiting_rows_, 0);
@@ -91,31 +90,6 @@ void write_rows(Hdf5Output& file, const std::string& group, const Schema& schema
     rows = rows.subspan(run.size());
     coder.encode(run, encoded);
     table.append(find_planes(schema, run.size() / schema.row_size, encoded).value());
-  }
-}
-
-std::size_t count_rows(const Hdf5Input& file, const std::string& group, const Schema& schema) {
-  return file.has(group) ? file.length(dataset_name(group, schema.columns.front())) : 0;
-}
-
-void read_rows(const Hdf5Input& file, const std::string& group, const Schema& schema,
-               std::span<std::byte> rows) {
-  const std::size_t count = rows.size() / schema.row_size;
-  if (count == 0) return;
-  std::vector<std::byte> values;
-  for (const Column& column : schema.columns) {
-    if (column.style.since > file.version()) continue;
-    const std::string name = dataset_name(group, column);
-    const bool delta = file.has_attribute(name, "delta");
-    values.resize(count * column.size);
-    file.read(name, stored_type(column, delta), values);
-    Column packed = column;
-    packed.offset = 0;
-    std::uint64_t value = 0;
-    for (std::size_t row = 0; row < count; ++row) {
-      value = packed.load(&values[row * column.size]) + (delta ? value : 0);
-      column.store(&rows[row * schema.row_size], value);
-    }
   }
 }
 

@@ -5,9 +5,18 @@
 
 #include "records/schema.hpp"
 #include "records/strings.hpp"
-#include "store/hdf5_file.hpp"
+#include "store/table_reader.hpp"
 
 namespace tcmpi::store {
+
+/// A dataset for each column. `rows` is not 0.
+std::vector<Hdf5Output::Dataset> create_table(Hdf5Output& file, const std::string& group,
+                                              const Schema& schema, std::size_t rows);
+
+/// Stored as it is, the padding of a last chunk would take room too.
+constexpr bool is_mostly_filled(std::size_t rows, std::size_t chunk_rows) {
+  return 8 * rows >= 7 * chunk_rows;
+}
 
 /// Writes one table piece by piece, holding no more than a chunk of it.
 class TableWriter {
@@ -47,15 +56,19 @@ void write_table(Hdf5Output& file, const std::vector<Row>& rows,
   write_rows(file, group, Row::schema(), std::as_bytes(std::span(rows)));
 }
 
-std::size_t count_rows(const Hdf5Input& file, const std::string& group, const Schema& schema);
-void read_rows(const Hdf5Input& file, const std::string& group, const Schema& schema,
-               std::span<std::byte> rows);
-
 template <class Row>
 void read_table(const Hdf5Input& file, std::vector<Row>& rows,
                 const std::string& group = Row::schema().name) {
-  rows.assign(count_rows(file, group, Row::schema()), Row{});
-  read_rows(file, group, Row::schema(), std::as_writable_bytes(std::span(rows)));
+  TableReader table(file, group, Row::schema());
+  rows.clear();
+  rows.reserve(table.rows());
+  for (std::size_t chunk = 0; chunk < table.chunks(); ++chunk) {
+    const std::size_t count = table.rows_in(chunk);
+    rows.resize(rows.size() + count);
+    const auto bytes = std::as_writable_bytes(std::span(rows).last(count));
+    table.read(chunk, bytes);
+    table.add_up_differences(bytes);
+  }
 }
 
 void write_strings(Hdf5Output& file, const Strings& strings);

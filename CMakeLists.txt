@@ -9,6 +9,7 @@ option(TCMPI_TESTS "Build the tests; by default, where there is GoogleTest" ${GT
 option(TCMPI_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/Settings.cmake)
+include(cmake/Sanitizers.cmake)
 if(TCMPI_COLLECTORS_ONLY)
   include(cmake/CollectorDependencies.cmake)
 else()

@@ -33,3 +33,13 @@ build_packages=(g++ cmake ninja-build python3 libopenmpi-dev openmpi-bin libhdf5
 configure() {
   CMAKE_GENERATOR=Ninja cmake -B "$build" --log-level=WARNING "$@"
 }
+
+# Runs a command that was built with sanitizers. A fault aborts, so that it cannot pass for the exit
+# status 1 of bad input. Those of GCC 12 and clang 14 need addresses that are not randomised.
+sanitized() {
+  local fixed_addresses=(setarch -R)
+  "${fixed_addresses[@]}" true 2>/dev/null || fixed_addresses=()
+  ASAN_OPTIONS=abort_on_error=1:${ASAN_OPTIONS-} UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1 \
+    LSAN_OPTIONS=suppressions=$PWD/tests/leaks.txt:print_suppressions=0 TSAN_OPTIONS=halt_on_error=1 \
+    "${fixed_addresses[@]}" "$@"
+}

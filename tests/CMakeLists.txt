@@ -34,6 +34,12 @@ endif()
 include(cubins.cmake)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
+# The part of them that scripts/sanitize builds with TSan.
+add_executable(thread_tests EXCLUDE_FROM_ALL unit/ring_test.cpp)
+target_link_libraries(thread_tests PRIVATE tcmpi_ring GTest::gtest_main Threads::Threads)
+
+add_subdirectory(fuzz)
+
 # The first python3 on PATH may lack h5py and pytest where the system's has them.
 execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/find-python ${Python3_EXECUTABLE}
                 OUTPUT_VARIABLE python OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -44,9 +44,11 @@ std::optional<std::string> check(const fs::path& path, Recording& recording) {
   return damage;
 }
 
-Recording read_any(const fs::path& path) {
+Recording read_any(const fs::path& path, std::vector<std::string>& problems) {
   if (store::rank_in_name(path)) return store::read_rank_file(path);
-  return store::read_journal(store::JournalReader(path));
+  const store::JournalReader journal(path);
+  if (journal.damage()) problems.push_back(*journal.damage());
+  return store::read_journal(journal);
 }
 
 /// The run that the directory was made for if it has files here, or else the one that has most.
@@ -113,6 +115,7 @@ void recover_journals(const fs::path& run) {
       const fs::path target = store::rank_file_path(run, static_cast<Rank>(info.rank));
       // One that never started MPI may be a helper, which must not take the rank's file.
       if (info.mpi_thread == 0 || !writer_is_dead(path, info)) continue;
+      if (journal.damage()) continue;  // it stays, so that every report says so
       if (fs::exists(target) && !fs::is_empty(target)) continue;  // an empty one was only reserved
       store::write_rank_file(target, info, journal);
       fs::remove(path);
@@ -130,7 +133,7 @@ assembly::Run load_run(const fs::path& directory) {
   std::vector<Found> found;
   for (const fs::path& path : files.rank_files) {
     try {
-      Recording recording = read_any(path);
+      Recording recording = read_any(path, run.problems);
       if (const auto damage = check(path, recording)) run.problems.push_back(*damage);
       found.push_back({path, std::move(recording)});
     } catch (const Error& error) {

@@ -12,11 +12,14 @@
 namespace tcmpi {
 
 std::string read_small_file(const std::string& path) {
-  const UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  // Neither a pipe nor a device that lies under the name may hold tcmpi up.
+  constexpr std::size_t most_bytes = 16UL << 20;
+  const UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   std::array<char, 4096> buffer{};
   std::string content;
   for (ssize_t size = 0; file && (size = read(file.get(), buffer.data(), buffer.size())) > 0;) {
     content.append(buffer.data(), size);
+    if (content.size() >= most_bytes) break;
   }
   if (content.ends_with('\n')) content.pop_back();
   return content;

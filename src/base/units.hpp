@@ -8,8 +8,14 @@ namespace tcmpi {
 enum class Ticks : std::int64_t {};
 
 constexpr std::int64_t raw(Ticks ticks) { return static_cast<std::int64_t>(ticks); }
-constexpr Ticks operator+(Ticks a, Ticks b) { return Ticks{raw(a) + raw(b)}; }
-constexpr Ticks operator-(Ticks a, Ticks b) { return Ticks{raw(a) - raw(b)}; }
+
+// They wrap around, since a program that writes over its ring can make any two of them meet.
+constexpr Ticks operator+(Ticks a, Ticks b) {
+  return static_cast<Ticks>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+}
+constexpr Ticks operator-(Ticks a, Ticks b) {
+  return static_cast<Ticks>(static_cast<std::uint64_t>(a) - static_cast<std::uint64_t>(b));
+}
 constexpr Ticks& operator+=(Ticks& a, Ticks b) { return a = a + b; }
 
 using Nanos = std::int64_t;

@@ -11,6 +11,9 @@ namespace {
 // Small enough to stay in the cache between parsing and encoding.
 constexpr std::size_t batch_bytes = 256UL * 1024;
 
+// Only the parent takes anchors. In a block, this tag is a zero that was written over a record.
+constexpr std::size_t anchor_tag = record::All::index_of<record::Anchor>();
+
 }  // namespace
 
 void Reader::drain(const Deliver& deliver) {
@@ -20,10 +23,12 @@ void Reader::drain(const Deliver& deliver) {
   for (std::size_t index = 0; index < block_count; ++index) {
     const BlockHeader& header = ring_.headers[index];
     const BlockState state = header.state.load(std::memory_order_acquire);
-    if ((state == BlockState::filling || state == BlockState::sealed) &&
-        header.sequence < horizon) {
-      blocks.emplace_back(header.sequence, index);
-    }
+    if (state == BlockState::free || state == BlockState::claimed) continue;
+    const std::uint64_t sequence = header.sequence;
+    const bool overwritten = state > BlockState::sealed || sequence >= ring_.next_sequence.load();
+    if (overwritten && !overwritten_[index]) count_dropped(ring_, Ticks{1});
+    overwritten_[index] = overwritten;
+    if (overwritten || sequence < horizon) blocks.emplace_back(sequence, index);
   }
   std::sort(blocks.begin(), blocks.end());
   for (const auto& block : blocks) {
@@ -49,6 +54,7 @@ void Reader::read_block(std::size_t index) {
   }
   if (sealed) {
     consumed = 0;
+    overwritten_[index] = false;
     header.state.store(BlockState::free, std::memory_order_release);
     ring_.sealed_blocks.fetch_sub(1);
   }
@@ -63,7 +69,7 @@ bool Reader::parse(std::span<const std::byte> bytes) {
   while (next != nullptr && next != last) {
     const auto tag = static_cast<std::uint8_t>(*next++);
     const auto left = static_cast<std::size_t>(last - next);
-    if (tag >= ends.size()) {
+    if (tag == anchor_tag || tag >= ends.size()) {
       next = tag == text_tag ? parse_text({next, left}) : nullptr;
       continue;
     }
@@ -107,8 +113,9 @@ record::Batch Reader::unfinished(Ticks end) const {
       if (fold.calls > 0) batch.add(fold);
     }
     if (const OpenCall call = slot.open_call; call.function != 0) {
+      const bool began = call.start >= Ticks{} && call.start < end;
       batch.add(record::MpiCall{.start = call.start,
-                                .duration = std::max(end - call.start, Ticks{0}),
+                                .duration = began ? end - call.start : Ticks{},
                                 .id = call.id,
                                 .site = call.site,
                                 .function = call.function,

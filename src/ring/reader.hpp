@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <functional>
 #include <span>
 
@@ -29,6 +30,7 @@ class Reader {
 
   Ring& ring_;
   std::array<std::uint32_t, block_count> consumed_{};
+  std::bitset<block_count> overwritten_;  ///< headers that have been counted as a loss
   record::Batch batch_;
 };
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <hdf5.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <mutex>
@@ -19,6 +20,8 @@ namespace {
 constexpr std::size_t longest_attribute = 8'000;
 // Deflate shrinks nothing by more than this, so a longer dataset than that is a damaged one.
 constexpr std::size_t best_compression = 1'100;
+// HDF5 takes a whole chunk into memory, however little of it the dataset uses.
+constexpr hsize_t longest_chunk = 1 << 24;
 
 /// Most builds of HDF5 are not thread-safe, and the others have an error handler for each thread.
 [[nodiscard]] std::unique_lock<std::recursive_mutex> enter_hdf5() {
@@ -28,6 +31,7 @@ constexpr std::size_t best_compression = 1'100;
   if (!std::exchange(prepared, true)) {
     H5dont_atexit();  // its exit handler can crash on a file that a full disk kept from closing
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+    H5Lunregister(H5L_TYPE_EXTERNAL);  // such a link could lead to a pipe, and block for ever
   }
   return lock;
 }
@@ -69,6 +73,22 @@ std::string last_cause() {
 
 bool is_scalar(const Hdf5Handle& attribute) {
   return H5Sget_simple_extent_npoints(Hdf5Handle(H5Aget_space(attribute.get())).get()) == 1;
+}
+
+/// Whether reading it opens no other file, and takes memory in proportion to this one.
+bool is_plainly_stored(const Hdf5Handle& layout) {
+  const H5D_layout_t kind = H5Pget_layout(layout.get());
+  if (kind == H5D_COMPACT || kind == H5D_CONTIGUOUS) return H5Pget_external_count(layout.get()) == 0;
+  hsize_t chunk = 0;
+  if (kind != H5D_CHUNKED || H5Pget_chunk(layout.get(), 1, &chunk) != 1) return false;
+  int deflations = 0;
+  for (int position = 0; position < H5Pget_nfilters(layout.get()); ++position) {
+    const H5Z_filter_t filter =
+        H5Pget_filter2(layout.get(), position, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
+    if (filter == H5Z_FILTER_SHUFFLE || filter == H5Z_FILTER_FLETCHER32) continue;
+    if (filter != H5Z_FILTER_DEFLATE || ++deflations > 1) return false;
+  }
+  return chunk <= longest_chunk;
 }
 
 }  // namespace
@@ -174,9 +194,11 @@ void Hdf5Output::commit() {
 Hdf5Input::Hdf5Input(std::filesystem::path path, const std::string& format)
     : path_(std::move(path)) {
   const UniqueFd probe(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  if (!probe) throw os_error("cannot read " + path_.string());
-  if (!std::filesystem::is_regular_file(path_)) fail("is not a regular file");
-  if (std::filesystem::is_empty(path_)) fail("is empty");
+  struct stat status {};
+  if (!probe || fstat(probe.get(), &status) != 0) throw os_error("cannot read " + path_.string());
+  if (!S_ISREG(status.st_mode)) fail("is not a regular file");
+  size_ = status.st_size;
+  if (size_ == 0) fail("is empty");
   const auto lock = enter_hdf5();
   const Hdf5Handle access = file_access();
   const hid_t id = H5Fopen(path_.c_str(), H5F_ACC_RDONLY, access.get());
@@ -254,13 +276,22 @@ bool Hdf5Input::has(const std::string& name) const {
 Hdf5Input::Dataset Hdf5Input::open_dataset(const std::string& name) const {
   const auto lock = enter_hdf5();
   Hdf5Handle data = own(H5Dopen2(file_.get(), name.c_str(), H5P_DEFAULT), name);
+  if (!is_plainly_stored(own(H5Dget_create_plist(data.get()), name))) {
+    fail("stores " + name + " in a way that tcmpi does not read");
+  }
+  const Hdf5Handle type = own(H5Dget_type(data.get()), name);
+  const std::size_t width = H5Tget_size(type.get());
+  if (H5Tget_class(type.get()) != H5T_INTEGER || width == 0 || width > sizeof(std::int64_t)) {
+    fail("is damaged at " + name + " (it does not hold integers)");
+  }
   const Hdf5Handle space = own(H5Dget_space(data.get()), name);
   const auto items = static_cast<std::size_t>(H5Sget_simple_extent_npoints(space.get()));
   const htri_t delta = H5Aexists(data.get(), "delta");
   if (delta < 0) fail_at(name);
-  if (H5Sget_simple_extent_ndims(space.get()) != 1 ||
-      items / best_compression > H5Dget_storage_size(data.get())) {
-    fail("is damaged at " + name);
+  if (H5Sget_simple_extent_ndims(space.get()) != 1) fail("is damaged at " + name);
+  const std::size_t stored = std::min<std::size_t>(H5Dget_storage_size(data.get()), size_);
+  if (items > stored * best_compression / width) {
+    fail("is damaged at " + name + " (it claims more rows than it has room for)");
   }
   return {name, std::move(data), items, delta > 0};
 }

@@ -128,6 +128,7 @@ class Hdf5Input {
   [[noreturn]] void fail_at(const std::string& object) const;
 
   std::filesystem::path path_;
+  std::size_t size_ = 0;
   Hdf5Handle file_;
   std::int64_t version_ = 0;
 };

@@ -1,10 +1,13 @@
 #include "store/journal.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "store/journal_format.hpp"
 
 namespace tcmpi::store {
@@ -13,7 +16,10 @@ namespace {
 constexpr std::size_t largest_block = 64UL << 20;
 constexpr std::size_t most_rows_in_block = 1UL << 20;
 // Ids are dense, but for those whose definitions were dropped.
-constexpr std::size_t largest_jump_in_string_ids = 1UL << 24;
+constexpr std::size_t most_undefined_strings = 1UL << 21;
+// Rows that are all alike take no room, but a process also records their times, which differ.
+constexpr std::size_t best_compression = 1'100;
+constexpr std::size_t room_for_any_rows = 16UL << 20;
 
 /// Format 1 has column after column, as numbers that are each the difference from the row before.
 std::vector<std::byte> rows_of_format_1(const Schema& schema, std::size_t count, Decoder payload) {
@@ -40,21 +46,38 @@ bool read_whole_block(const UniqueFd& file, off_t offset, std::size_t payload, s
   return checksum_of(block) == header.checksum;
 }
 
+std::int64_t read_version(const UniqueFd& file, const std::string& name) {
+  std::string line(2 * signature_of(format_version).size(), '\0');
+  const ssize_t size = pread(file.get(), line.data(), line.size(), 0);
+  if (size < 0) throw os_error("cannot read " + name);
+  if (size == 0) throw Error(name + " is empty");
+  line.resize(size);
+  line.resize(line.find('\n') + 1);
+  const std::size_t number = line.rfind(' ') + 1;
+  const auto version = parse_integer(line.substr(number, line.size() - number - 1));
+  if (!version || *version < 1 || line != signature_of(*version)) {
+    throw Error(name + " is not a journal of tcmpi");
+  }
+  if (*version > format_version) {
+    throw Error(
+        fmt::format("{} has format version {}, but this tcmpi reads up to {}; use a newer tcmpi",
+                    name, *version, format_version));
+  }
+  return *version;
+}
+
 }  // namespace
 
 JournalReader::JournalReader(const std::filesystem::path& path, Writer writer)
     : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)), name_(path), strings_(1) {
-  if (!file_) throw os_error("cannot read " + name_);
+  struct stat status {};
+  if (!file_ || fstat(file_.get(), &status) != 0) throw os_error("cannot read " + name_);
+  if (!S_ISREG(status.st_mode)) throw Error(name_ + " is not a regular file");
+  version_ = read_version(file_, name_);
   std::string block;
-  const std::size_t signature_size = signature_of(format_version).size();
-  if (!read_at(file_, 0, signature_size, block)) block.clear();
-  for (std::int64_t version = 1; version <= format_version; ++version) {
-    if (block == signature_of(version)) version_ = version;
-  }
-  if (version_ == 0) throw Error(name_ + " is not a journal that this tcmpi reads");
   BlockHeader header{};
-  for (auto offset = static_cast<off_t>(signature_size);
-       read_at(file_, offset, sizeof header, block);
+  auto offset = static_cast<off_t>(signature_of(version_).size());
+  for (; read_at(file_, offset, sizeof header, block);
        offset += static_cast<off_t>(sizeof header + header.size)) {
     std::memcpy(&header, block.data(), sizeof header);
     if (header.size > largest_block || header.rows > most_rows_in_block) break;
@@ -63,6 +86,7 @@ JournalReader::JournalReader(const std::filesystem::path& path, Writer writer)
     const std::string_view payload = std::string_view(block).substr(sizeof header);
     if (header.kind == tail_kind) {
       read_tail(payload, header.rows);
+      offset = std::max(offset, status.st_size);
       break;
     }
     if (header.kind == info_kind || header.kind == strings_kind) {
@@ -75,6 +99,21 @@ JournalReader::JournalReader(const std::filesystem::path& path, Writer writer)
     }
   }
   if (info_.run_id.empty()) throw Error(name_ + " ends before it says whose it is");
+  if (offset < status.st_size) {
+    damage_ = fmt::format("{} is cut or damaged at byte {}; reporting on what comes before", name_,
+                          offset);
+  }
+  if (writer == Writer::may_have_died) require_room_for_rows(offset);
+}
+
+void JournalReader::require_room_for_rows(std::size_t file_size) const {
+  std::size_t bytes = 0;
+  for (std::size_t kind = 0; kind < record::All::count; ++kind) {
+    bytes += row_count(kind) * record::All::row_sizes[kind];
+  }
+  if (bytes > room_for_any_rows + best_compression * file_size) {
+    throw Error(name_ + " is damaged: it claims more rows than it has room for");
+  }
 }
 
 void JournalReader::read_description(std::uint32_t kind, std::uint32_t rows,
@@ -86,9 +125,12 @@ void JournalReader::read_description(std::uint32_t kind, std::uint32_t rows,
   }
   for (std::uint32_t row = 0; row < rows; ++row) {
     const std::uint64_t id = payload.number();
-    if (id > strings_.size() + largest_jump_in_string_ids) payload.fail();
+    std::string text;
+    payload.get(text);
+    // No row is lost by that, only a name.
+    if (id == 0 || id > ++defined_strings_ + most_undefined_strings) continue;
     if (id >= strings_.size()) strings_.resize(id + 1);
-    payload.get(strings_[id]);
+    strings_[id] = std::move(text);
   }
 }
 
@@ -115,7 +157,9 @@ void JournalReader::read_planes(std::size_t kind,
     if (!read_at(file_, offset, sizeof header, block)) throw Error("cannot read " + name_);
     std::memcpy(&header, block.data(), sizeof header);
     if (header.kind != kind || header.rows == 0) continue;
-    if (!read_whole_block(file_, offset, header.size, block)) throw Error(name_ + " is damaged");
+    if (header.size > largest_block || !read_whole_block(file_, offset, header.size, block)) {
+      throw Error(name_ + " is damaged");
+    }
     std::string_view payload = std::string_view(block).substr(sizeof(BlockHeader));
     if (version_ == 1) {
       converted.clear();

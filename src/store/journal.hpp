@@ -28,6 +28,9 @@ class JournalReader {
   [[nodiscard]] const Strings& strings() const { return strings_; }
   [[nodiscard]] std::size_t row_count(std::size_t kind) const { return extents_[kind].rows; }
 
+  /// For a file that goes on after its last whole block: a sentence that says so.
+  [[nodiscard]] const std::optional<std::string>& damage() const { return damage_; }
+
   /// Hands over the rows of one kind of record::All, a block at a time.
   void read_planes(std::size_t kind, const std::function<void(const PlaneRows&)>& take) const;
 
@@ -41,12 +44,15 @@ class JournalReader {
 
   void read_description(std::uint32_t kind, std::uint32_t rows, std::string_view bytes);
   void read_tail(std::string_view payload, std::uint32_t blocks);
+  void require_room_for_rows(std::size_t file_size) const;
 
   UniqueFd file_;
   std::string name_;
   std::int64_t version_ = 0;
   RankInfo info_;
   Strings strings_;
+  std::size_t defined_strings_ = 0;
+  std::optional<std::string> damage_;
   std::array<Extent, record::All::count> extents_{};
   std::vector<TailBlock> tail_;  ///< kept here, since a live writer overwrites it
 };

@@ -1,10 +1,13 @@
 """What is wrong with a run is named, and the rest is still reported."""
 
+import json
+import os
+import random
 import shutil
 
 import h5py
 import pytest
-from harness import SOLVER, TCMPI, calls, record, report, run, traffic, warnings
+from harness import FIXTURES, SOLVER, TCMPI, calls, record, report, run, traffic, warnings
 
 JOB = [SOLVER, "--cpu", "--size", 64, "--iterations", 10]
 
@@ -36,10 +39,16 @@ def drop_a_value(file):
     file["mpi_call/thread"] = values
 
 
+def put_a_pipe_at(path, _=None):
+    path.unlink()
+    os.mkfifo(path)
+
+
 DAMAGE = {
     "no usable file": lambda path, _: path.unlink(),
     "is cut short": lambda path, _: path.write_bytes(path.read_bytes()[:9000]),
     "is empty": lambda path, _: path.write_bytes(b""),
+    "is not a regular file": put_a_pipe_at,
     "is not an HDF5 file": lambda path, _: path.write_text("rank,time\n" * 500),
     "is not a tcmpi-rank file": lambda path, _: h5py.File(path, "w").close(),
     "is from another run": lambda path, other: shutil.copy(other / path.name, path),
@@ -70,6 +79,91 @@ def test_a_foreign_rank_0_does_not_take_over_a_bare_directory(ours, originals):
     (ours / ".run-id").unlink()
     shutil.copy(originals / "theirs" / "rank-0.h5", ours)
     assert "rank-0.h5 is from another run" in warnings(report(ours))
+
+
+def test_a_pipe_or_a_device_for_the_runs_id_holds_nothing_up(ours):
+    put_a_pipe_at(ours / ".run-id")
+    assert report(ours)["run"]["complete"]
+    (ours / ".run-id").unlink()
+    (ours / ".run-id").symlink_to("/dev/zero")
+    (ours / "timeline.h5").unlink()
+    assert report(ours)["run"]["complete"]
+
+
+def flip_a_bit(path, offset, bit=0):
+    content = bytearray(path.read_bytes())
+    content[offset] ^= 1 << bit
+    path.write_bytes(content)
+
+
+@pytest.fixture
+def journal(tmp_path):
+    directory = shutil.copytree(FIXTURES / "format-2" / "killed", tmp_path / "killed")
+    return next(directory.glob("*.journal"))
+
+
+JOURNAL_DAMAGE = {
+    "is empty": lambda path: path.write_bytes(b""),
+    "is not a regular file": put_a_pipe_at,
+    "is not a journal": lambda path: path.write_text("rank,time\n" * 500),
+    "use a newer tcmpi": lambda path: path.write_bytes(b"tcmpi journal 12" + path.read_bytes()[15:]),
+    "ends before it says whose it is": lambda path: os.truncate(path, 40),
+}
+
+
+@pytest.mark.parametrize("cause", [*JOURNAL_DAMAGE, "is from another run"])
+def test_a_bad_journal_is_named_and_the_rest_reported(ours, journal, cause):
+    stray = shutil.copy(journal, ours / "rank-2.1-0.journal")
+    JOURNAL_DAMAGE.get(cause, lambda _: None)(stray)
+    result = report(ours)
+    assert any(cause in line and stray.name in line for line in result["run"]["warnings"])
+    assert calls(result)["MPI_Waitall"] == 40
+
+
+def test_a_journal_with_a_flipped_bit_stays_and_is_named_in_every_report(journal):
+    flip_a_bit(journal, -20)
+    for _ in range(2):
+        run(TCMPI, "merge", journal.parent)
+        assert f"{journal} is cut or damaged at byte" in warnings(report(journal.parent))
+
+
+def test_a_foreign_journal_does_not_take_the_place_of_a_missing_rank(ours, journal):
+    (ours / "rank-0.h5").unlink()
+    shutil.copy(journal, ours)
+    found = warnings(report(ours))
+    assert "is from another run" in found and "reporting on 3 of 4 ranks" in found
+
+
+@pytest.mark.parametrize("name", ["rank-1.h5", "timeline.h5"])
+def test_seeded_damage_is_named_or_changes_nothing(ours, name):
+    expected = report(ours)
+    path = ours / name
+    target = path if name == "timeline.h5" else ours
+    sound = path.read_bytes()
+    generator = random.Random(name)
+    named = 0
+    for _ in range(20):
+        offset = generator.randrange(len(sound))
+        zeroed = (sound[:offset] + bytes(512) + sound[offset + 512 :])[: len(sound)]
+        path.write_bytes(generator.choice([sound[:offset], zeroed, sound, sound]))
+        if path.read_bytes() == sound:
+            flip_a_bit(path, offset, generator.randrange(8))
+        result = run(TCMPI, "report", target, "--json", status=None)
+        assert result.returncode in ((0, 1) if target == path else (0,)), result.stderr
+        found = json.loads(result.stdout) if result.returncode == 0 else None
+        if found != expected:
+            assert str(path) in (warnings(found) if found else result.stderr)
+            named += 1
+    assert named > 10
+
+
+def test_an_empty_or_a_newer_timeline_is_named(ours):
+    run(TCMPI, "merge", ours)
+    path = ours / "timeline.h5"
+    for cause in ("use a newer tcmpi", "is empty"):
+        DAMAGE[cause](path, None)
+        error = run(TCMPI, "report", path, status=1).stderr
+        assert str(path) in error and cause in error
 
 
 def test_the_timeline_is_enough_on_its_own(ours, tmp_path):

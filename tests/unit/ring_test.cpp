@@ -110,5 +110,23 @@ TEST_F(Rings, ThatTheProgramWroteOverCountAsALoss) {
   EXPECT_EQ(ring->dropped, 2);
 }
 
+TEST_F(Rings, CountAHeaderThatWasWrittenOverOnceAndKeepItsRecords) {
+  Writer writer(producer, 1);
+  writer.append(MpiCall{});
+  ring->headers[0].sequence = UINT64_MAX;
+  drain();
+  drain();
+  EXPECT_EQ(calls.size(), 1);
+  EXPECT_EQ(ring->dropped, 1);
+}
+
+TEST_F(Rings, DoNotTakeZerosForAnchors) {
+  Writer writer(producer, 1);
+  for (std::size_t call = 0; call < 1 + sizeof(record::Anchor); ++call) writer.append(MpiCall{});
+  ring->blocks[0].fill(std::byte{});
+  reader.drain([](const record::Batch& batch) { EXPECT_EQ(batch.bytes(), 0); });
+  EXPECT_EQ(ring->dropped, 1);
+}
+
 }  // namespace
 }  // namespace tcmpi::ring

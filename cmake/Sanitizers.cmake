@@ -1,0 +1,25 @@
+# Builds for scripts/sanitize and scripts/fuzz. The first fault that is found ends the process.
+set(TCMPI_SANITIZE "" CACHE STRING "address (with undefined behaviour), thread, or empty for none")
+option(TCMPI_LIBFUZZER "Link tests/fuzz with clang's libFuzzer" OFF)
+mark_as_advanced(TCMPI_LIBFUZZER)
+
+set(sanitizers "")
+if(TCMPI_SANITIZE STREQUAL "address")
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+elseif(TCMPI_SANITIZE STREQUAL "thread")
+  set(sanitizers -fsanitize=thread)
+elseif(TCMPI_SANITIZE)
+  message(FATAL_ERROR "tcmpi: TCMPI_SANITIZE is address or thread, not ${TCMPI_SANITIZE}")
+endif()
+if(TCMPI_LIBFUZZER)
+  # The inputs are lists of choices, which learn nothing from the values that were compared.
+  list(APPEND sanitizers -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
+elseif(TCMPI_SANITIZE STREQUAL "address")
+  # Over the whole project these take long to compile, and ASan finds most of what they would.
+  list(APPEND sanitizers -fno-sanitize=vptr,null,alignment,pointer-overflow,object-size)
+endif()
+if(sanitizers)
+  set(flags ${sanitizers} -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${flags}>")
+  add_link_options(${sanitizers})
+endif()

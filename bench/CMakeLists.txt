@@ -13,6 +13,10 @@ foreach(target floor paired_blocks small_job steady_loop)
 endforeach()
 target_compile_options(floor PRIVATE -fno-plt)
 
+add_executable(synthetic_run programs/synthetic_run.cpp programs/synthetic_solver.cpp)
+target_link_libraries(synthetic_run PRIVATE tcmpi_parallel tcmpi_store CLI11::CLI11
+                                            nlohmann_json::nlohmann_json)
+
 # What `bench/run --gpu` needs, as far as this machine can build it.
 add_custom_target(gpu_bench)
 if(TCMPI_HAS_NVCC)

@@ -1,13 +1,28 @@
 add_subdirectory(symbols)
 
+tcmpi_library(tcmpi_paging
+  SOURCES paging/free_ranges.cpp paging/heap.cpp paging/paging.cpp paging/scratch.cpp
+  USES tcmpi_base Threads::Threads)
+
+# It replaces operator new, so only an executable takes it.
+add_library(tcmpi_paged_new OBJECT paging/global_new.cpp)
+target_link_libraries(tcmpi_paged_new PUBLIC tcmpi_paging)
+
+tcmpi_library(tcmpi_parallel SOURCES parallel/sort.cpp parallel/tasks.cpp USES tcmpi_paging)
+
+tcmpi_library(tcmpi_team
+  SOURCES team/leader.cpp team/link.cpp team/meeting.cpp team/team.cpp
+  USES tcmpi_parallel)
+
 tcmpi_library(tcmpi_timeline
-  SOURCES timeline/pauses.cpp timeline/timeline.cpp timeline/unexplained_kernels.cpp
+  SOURCES timeline/pauses.cpp timeline/references.cpp timeline/timeline.cpp
+          timeline/unexplained_kernels.cpp
   USES tcmpi_records)
 
 tcmpi_library(tcmpi_clocks
   SOURCES clocks/alignment.cpp clocks/corridor.cpp clocks/pair_fit.cpp clocks/tick_map.cpp
-          clocks/time_map.cpp
-  USES tcmpi_records)
+          clocks/thinning.cpp clocks/time_map.cpp
+  USES tcmpi_parallel tcmpi_records)
 
 tcmpi_library(tcmpi_checks
   SOURCES checks/limits.cpp checks/recording_check.cpp checks/timeline_check.cpp
@@ -16,7 +31,7 @@ tcmpi_library(tcmpi_checks
 tcmpi_library(tcmpi_matching
   SOURCES matching/accesses.cpp matching/buffers.cpp matching/collectives.cpp matching/halves.cpp
           matching/messages.cpp matching/nccl.cpp matching/rank_index.cpp
-  USES tcmpi_timeline)
+  USES tcmpi_paging tcmpi_timeline)
 
 tcmpi_library(tcmpi_assembly
   SOURCES assembly/align.cpp assembly/assemble.cpp assembly/call_sites.cpp assembly/copy_routes.cpp
@@ -26,9 +41,11 @@ tcmpi_library(tcmpi_assembly
           assembly/import_memory.cpp assembly/import_nccl.cpp assembly/import_totals.cpp
           assembly/nccl_kernels.cpp assembly/nccl_warnings.cpp assembly/order.cpp
           assembly/staging.cpp assembly/volume_warnings.cpp assembly/warnings.cpp
-          files/job_identity.cpp files/merge_run.cpp files/run_loader.cpp
+          assembly/assembler.cpp assembly/digest.cpp assembly/evidence.cpp assembly/renumbering.cpp
+          files/errands.cpp files/job_identity.cpp files/journal_recovery.cpp files/merge_run.cpp
+          files/rank_reading.cpp files/run_loader.cpp files/run_survey.cpp files/slabs.cpp
           files/timeline_file.cpp
-  USES tcmpi_checks tcmpi_clocks tcmpi_matching tcmpi_store tcmpi_symbols fmt::fmt)
+  USES tcmpi_checks tcmpi_clocks tcmpi_matching tcmpi_store tcmpi_symbols tcmpi_team fmt::fmt)
 
 tcmpi_library(tcmpi_tables SOURCES tables/table.cpp tables/units.cpp USES tcmpi_base fmt::fmt)
 
@@ -43,7 +60,7 @@ tcmpi_library(tcmpi_analyses
           analyses/nccl_waits.cpp analyses/ncu_command.cpp analyses/occupancy.cpp
           analyses/ranges.cpp analyses/ranks.cpp analyses/run.cpp analyses/scope.cpp
           analyses/tensor_time.cpp analyses/traffic.cpp analyses/unit_activity.cpp
-  USES tcmpi_timeline tcmpi_tables)
+  USES tcmpi_parallel tcmpi_timeline tcmpi_tables)
 
 tcmpi_library(tcmpi_reports
   SOURCES reports/audit_text.cpp reports/csv.cpp reports/json.cpp reports/summary.cpp

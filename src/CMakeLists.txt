@@ -1,6 +1,6 @@
 tcmpi_library(tcmpi_base
   SOURCES base/clock.cpp base/dynamic_section.cpp base/intervals.cpp base/job.cpp base/posix.cpp
-          base/text.cpp)
+          base/leftovers.cpp base/text.cpp)
 
 add_library(tcmpi_records INTERFACE)
 target_link_libraries(tcmpi_records INTERFACE tcmpi_base)
@@ -51,10 +51,10 @@ tcmpi_library(tcmpi_launcher
   USES tcmpi_ring tcmpi_state tcmpi_store tcmpi_summary Threads::Threads)
 target_compile_definitions(tcmpi_launcher PUBLIC TCMPI_VERSION="${PROJECT_VERSION}")
 
-add_executable(tcmpi cli/audit_command.cpp cli/gather_command.cpp
-                     cli/main.cpp cli/record_command.cpp
-                     cli/report_commands.cpp cli/table_options.cpp cli/values.cpp
-                     cli/status_command.cpp cli/volume_options.cpp)
+add_executable(tcmpi cli/audit_command.cpp cli/gather_command.cpp cli/main.cpp
+                     cli/progress_line.cpp cli/record_command.cpp cli/report_commands.cpp
+                     cli/resource_options.cpp cli/status_command.cpp cli/table_options.cpp
+                     cli/values.cpp cli/volume_options.cpp)
 target_link_libraries(tcmpi PRIVATE tcmpi_launcher tcmpi_assembly tcmpi_analyses tcmpi_reports
-                                    tcmpi_audit tcmpi_status CLI11::CLI11)
+                                    tcmpi_audit tcmpi_status tcmpi_paged_new CLI11::CLI11)
 add_dependencies(tcmpi tcmpi_mpi_wrappers tcmpi_cupti tcmpi_nvtx)

@@ -1,23 +1,27 @@
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <map>
 #include <span>
 
-#include "assembly/stages.hpp"
-#include "clocks/alignment.hpp"
+#include "assembly/evidence.hpp"
+#include "clocks/thinning.hpp"
+#include "matching/messages.hpp"
+#include "parallel/tasks.hpp"
 
 namespace tcmpi::assembly {
 namespace {
 
 using clocks::AlignedClock;
-using timeline::CollectivePart;
-using timeline::no_row;
+using timeline::Message;
 using timeline::Process;
 using timeline::Timeline;
 using timeline::unknown_time;
+using Precedences = std::vector<clocks::Precedence>;
 
-// What is allowed for CUPTI's mapping of a GPU's clock onto its host's.
-constexpr Nanos gpu_clock_error = 5 * microsecond;
+// A run with more messages and parts of collectives than this is aligned by the tightest of them.
+constexpr std::size_t most_to_fit_whole = 100'000;
+constexpr int most_refits = 2;
 
 /// Numbers the clocks in the order of their lowest ranks.
 std::vector<clocks::Clock> find_clocks(const std::vector<Source>& sources, Timeline& timeline) {
@@ -38,108 +42,47 @@ std::vector<clocks::Clock> find_clocks(const std::vector<Source>& sources, Timel
   return found;
 }
 
-/// Gathers what must have happened before what, across clocks.
-class Evidence {
- public:
-  Evidence(const std::vector<Source>& sources, const Timeline& timeline)
-      : timeline_(timeline), calls_(timeline.rows<timeline::MpiCall>()) {
-    add_probes(sources);
-    for (const timeline::Message& message : timeline.rows<timeline::Message>()) {
-      add_calls(message.send_call, message.receive_end_call);
-    }
-    const auto& parts = timeline.rows<CollectivePart>();
-    auto first = parts.begin();
-    for (const timeline::Collective& collective : timeline.rows<timeline::Collective>()) {
-      add_collective(collective, {first, first + collective.parts});
-      first += collective.parts;
-    }
-    auto first_of_nccl = timeline.rows<timeline::NcclPart>().begin();
-    for (const timeline::NcclOperation& operation : timeline.rows<timeline::NcclOperation>()) {
-      add_nccl(operation, {first_of_nccl, first_of_nccl + operation.parts});
-      first_of_nccl += operation.parts;
-    }
-  }
+/// What `choose` keeps of each piece of the evidence.
+template <class Choose>
+Precedences select(const Evidence& evidence, Choose choose) {
+  Precedences all;
+  parallel::in_order({.tasks = evidence.pieces(), .run = [&](std::size_t piece) {
+                        return parallel::Delivery([&, chosen = choose(evidence.piece(piece))] {
+                          all.insert(all.end(), chosen.begin(), chosen.end());
+                        });
+                      }});
+  return all;
+}
 
-  [[nodiscard]] const std::vector<clocks::Precedence>& precedences() const { return precedences_; }
-
- private:
-  [[nodiscard]] int clock_of(Rank rank) const { return timeline_.rows<Process>()[rank].clock; }
-
-  void add(Rank before_rank, Nanos before, Rank after_rank, Nanos after) {
-    if (clock_of(before_rank) == clock_of(after_rank)) return;
-    precedences_.push_back({clock_of(before_rank), clock_of(after_rank), before, after});
-  }
-
-  void add_calls(timeline::RowId entered, timeline::RowId left) {
-    if (entered == no_row || left == no_row) return;
-    add(calls_[entered].rank, calls_[entered].start, calls_[left].rank, end_of(calls_[left]));
-  }
-
-  void add_probes(const std::vector<Source>& sources) {
-    std::map<Rank, const Source*> by_rank;
-    for (const Source& source : sources) by_rank[source.rank()] = &source;
-    for (const Source& source : sources) {
-      for (const record::ClockProbe& probe : source.rows<record::ClockProbe>()) {
-        const auto sender = by_rank.find(probe.sender);
-        if (sender == by_rank.end()) continue;
-        add(probe.sender, sender->second->ticks()(probe.sent), source.rank(),
-            source.ticks()(probe.received));
-      }
-    }
-  }
-
-  /// Each part is tied to one hub, since all pairs would grow with the square of the ranks.
-  void add_collective(const timeline::Collective& collective,
-                      std::span<const CollectivePart> parts) {
-    using record::Pattern;
-    const auto hub = std::find_if(parts.begin(), parts.end(), [&](const CollectivePart& part) {
-      return collective.pattern == Pattern::barrier || part.rank == collective.root;
+std::vector<AlignedClock> fit_clocks(const std::vector<clocks::Clock>& found,
+                                     const std::vector<Source>& sources, Timeline& timeline) {
+  if (found.size() == 1) return clocks::align(found, {});
+  const Evidence evidence(sources, timeline);
+  const bool thins =
+      timeline.rows<Message>().size() + timeline.rows<timeline::CollectivePart>().size() >
+      most_to_fit_whole;
+  std::vector<AlignedClock> aligned = align_by_wall_clocks(found);
+  std::atomic<std::int64_t> violations = 0;
+  Precedences fitted = select(evidence, [&](const Precedences& piece) {
+    violations += count_violations(aligned, piece);
+    return thins ? clocks::thinned(piece) : piece;
+  });
+  timeline.info.violations_before_alignment = violations;
+  for (int refits = 0;; ++refits) {
+    aligned = clocks::align(found, fitted);
+    violations = 0;
+    const Precedences violated = select(evidence, [&](const Precedences& piece) {
+      const Precedences own = find_violations(aligned, piece);
+      violations += std::ssize(own);
+      return clocks::thinned(own);
     });
-    if (hub == parts.end()) return;
-    for (const CollectivePart& part : parts) {
-      const bool barrier = collective.pattern == Pattern::barrier;
-      if (barrier || (collective.pattern == Pattern::from_root && part.bytes_received > 0)) {
-        add_calls(hub->call, part.end_call);
-      }
-      if (barrier || (collective.pattern == Pattern::to_root && part.bytes_sent > 0)) {
-        add_calls(part.call, hub->end_call);
-      }
-    }
+    // Those that the fit knew of cannot be helped.
+    if (violations == count_violations(aligned, fitted) || refits == most_refits) break;
+    fitted.insert(fitted.end(), violated.begin(), violated.end());
   }
-
-  void add_kernels(const timeline::NcclPart& started, const timeline::NcclPart& ended) {
-    if (started.kernel == no_row || ended.kernel == no_row || started.bytes <= 0) return;
-    const auto& kernels = timeline_.rows<timeline::Kernel>();
-    add(started.rank, kernels[started.kernel].start - gpu_clock_error, ended.rank,
-        end_of(kernels[ended.kernel]) + gpu_clock_error);
-  }
-
-  void add_nccl(const timeline::NcclOperation& operation,
-                std::span<const timeline::NcclPart> parts) {
-    using record::NcclFunction;
-    using record::Pattern;
-    if (operation.state != timeline::CollectiveState::matched) return;
-    const Pattern pattern = operation.function == NcclFunction::send
-                                ? Pattern::from_root
-                                : pattern_of(operation.function);
-    const auto hub = std::find_if(parts.begin(), parts.end(), [&](const timeline::NcclPart& part) {
-      return pattern == Pattern::barrier || part.function == NcclFunction::send ||
-             part.peer == part.member;
-    });
-    if (hub == parts.end() || pattern == Pattern::unordered) return;
-    for (const timeline::NcclPart& part : parts) {
-      // MPI's own times are closer than a GPU's.
-      const auto& processes = timeline_.rows<Process>();
-      if (processes[hub->rank].mpi_is_whole() && processes[part.rank].mpi_is_whole()) continue;
-      if (pattern != Pattern::to_root) add_kernels(*hub, part);
-      if (pattern != Pattern::from_root) add_kernels(part, *hub);
-    }
-  }
-
-  const Timeline& timeline_;
-  const std::vector<timeline::MpiCall>& calls_;
-  std::vector<clocks::Precedence> precedences_;
-};
+  timeline.info.violations_after_alignment = violations;
+  return aligned;
+}
 
 void describe_clock(const AlignedClock& clock, Process& process) {
   if (!clock.error) return;
@@ -154,28 +97,64 @@ void describe_clock(const AlignedClock& clock, Process& process) {
   }
 }
 
-/// Calls `visit(row)` for each row that has a time of its own by now.
-template <class Visit>
-void for_each_event(Timeline& timeline, Visit visit) {
-  timeline.for_each_table([&]<class Row>(std::vector<Row>& rows) {
-    if constexpr (timeline::Timed<Row> && !timeline::TimedByCalls<Row>) {
-      for (Row& row : rows) visit(row);
+/// From the ranks' own times to the timeline's. Each thread needs its own.
+class Converter {
+ public:
+  Converter(const std::vector<AlignedClock>& aligned, const Timeline& timeline, Nanos origin)
+      : reader_(aligned), processes_(timeline.rows<Process>()), origin_(origin) {}
+
+  Nanos operator()(Rank rank, Nanos time) {
+    return reader_(processes_[rank].clock, time) - origin_;
+  }
+
+  template <class Row>
+  void convert(Row& row) {
+    if constexpr (timeline::Sampled<Row>) {
+      row.time = (*this)(row.rank, row.time);
+    } else {
+      const Nanos end = (*this)(row.rank, end_of(row));
+      row.start = (*this)(row.rank, row.start);
+      row.duration = end - row.start;
     }
-  });
-}
+  }
+
+  void convert(Message& message) {
+    const bool sent = message.send_call != timeline::no_row;
+    message.start = (*this)(sent ? message.sender : message.receiver, message.start);
+    Nanos transit = 0;
+    if (message.receive_end_call != timeline::no_row) {
+      transit = (*this)(message.receiver, matching::arrival_of(message)) - message.start;
+    }
+    message.duration = std::max<Nanos>(0, transit);
+    if (transit < 0) message.state = timeline::MessageState::backwards;
+  }
+
+ private:
+  clocks::ClockReader reader_;
+  const std::vector<Process>& processes_;
+  Nanos origin_;
+};
 
 /// The time of the first event, on the reference clock.
-Nanos find_origin(const std::vector<AlignedClock>& aligned, Timeline& timeline) {
+Nanos find_origin(const std::vector<AlignedClock>& aligned, const Timeline& timeline) {
   const auto& processes = timeline.rows<Process>();
-  std::vector<Nanos> earliest(processes.size(), INT64_MAX);
-  for_each_event(timeline, [&](const auto& row) {
-    earliest[row.rank] = std::min(earliest[row.rank], row.start);
+  std::vector<std::atomic<Nanos>> earliest(processes.size());
+  for (const Process& process : processes) earliest[process.rank] = process.last;
+  timeline.for_each_table([&]<class Row>(const std::vector<Row>& rows) {
+    if constexpr (timeline::Timed<Row> && !timeline::TimedByCalls<Row>) {
+      parallel::for_each_piece(rows, [&](std::span<const Row> piece) {
+        for (const Row& row : piece) {
+          Nanos known = earliest[row.rank];
+          while (row.start < known && !earliest[row.rank].compare_exchange_weak(known, row.start)) {
+          }
+        }
+      });
+    }
   });
   Nanos origin = INT64_MAX;
   for (const Process& process : processes) {
     if (!process.present()) continue;
-    const Nanos own = std::min(earliest[process.rank], process.last);
-    origin = std::min(origin, aligned[process.clock].to_reference(own));
+    origin = std::min(origin, aligned[process.clock].to_reference(earliest[process.rank]));
   }
   return origin;
 }
@@ -183,28 +162,19 @@ Nanos find_origin(const std::vector<AlignedClock>& aligned, Timeline& timeline) 
 }  // namespace
 
 void align_clocks(const std::vector<Source>& sources, Timeline& timeline) {
-  const std::vector<clocks::Clock> found = find_clocks(sources, timeline);
-  const Evidence evidence(sources, timeline);
-  const std::vector<AlignedClock> aligned = clocks::align(found, evidence.precedences());
-  timeline.info.violations_before_alignment =
-      count_violations(align_by_wall_clocks(found), evidence.precedences());
-  timeline.info.violations_after_alignment = count_violations(aligned, evidence.precedences());
-
+  const std::vector<AlignedClock> aligned =
+      fit_clocks(find_clocks(sources, timeline), sources, timeline);
   const Nanos origin = find_origin(aligned, timeline);
-  auto& processes = timeline.rows<Process>();
-  const auto convert = [&](Rank rank, Nanos time) {
-    return aligned[processes[rank].clock].to_reference(time) - origin;
-  };
-  for_each_event(timeline, [&](auto& row) {
-    const Nanos end = convert(row.rank, end_of(row));
-    row.start = convert(row.rank, row.start);
-    row.duration = end - row.start;
-  });
   timeline.for_each_table([&]<class Row>(std::vector<Row>& rows) {
-    if constexpr (timeline::Sampled<Row>) {
-      for (Row& row : rows) row.time = convert(row.rank, row.time);
+    if constexpr (timeline::Timed<Row> || timeline::Sampled<Row>) {
+      parallel::for_each_piece(rows, [&](std::span<Row> piece) {
+        Converter converter(aligned, timeline, origin);
+        for (Row& row : piece) converter.convert(row);
+      });
     }
   });
+  auto& processes = timeline.rows<Process>();
+  Converter convert(aligned, timeline, origin);
   for (Process& process : processes) {
     if (!process.present()) continue;
     describe_clock(aligned[process.clock], process);

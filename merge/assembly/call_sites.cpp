@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <map>
-#include <unordered_set>
 
 #include "assembly/stages.hpp"
 #include "symbols/code_file.hpp"
@@ -9,17 +8,6 @@ namespace tcmpi::assembly {
 namespace {
 
 using timeline::Site;
-
-std::vector<std::uint64_t> sites_of(const Source& source) {
-  std::unordered_set<std::uint64_t> found;
-  for (const auto& call : source.rows<record::MpiCall>()) found.insert(call.site);
-  for (const auto& fold : source.rows<record::MpiPoll>()) found.insert(fold.site);
-  for (const auto& total : source.rows<record::ActivityTotal>()) found.insert(total.site);
-  found.erase(0);
-  std::vector<std::uint64_t> sites(found.begin(), found.end());
-  std::sort(sites.begin(), sites.end());
-  return sites;
-}
 
 /// Null where none was there, or several were, one after the other.
 const record::Module* module_at(const Source& source, std::uint64_t site) {
@@ -54,10 +42,22 @@ void look_up(StringId path, StringId build_id, const Wanted& wanted, timeline::T
 
 }  // namespace
 
+std::vector<std::uint64_t> sites_of(const Source& source) {
+  FlatMap<std::tuple<std::uint64_t>, bool> found;
+  for (const auto& call : source.rows<record::MpiCall>()) found.position_of({call.site});
+  for (const auto& fold : source.rows<record::MpiPoll>()) found.position_of({fold.site});
+  for (const auto& total : source.rows<record::ActivityTotal>()) found.position_of({total.site});
+  std::vector<std::uint64_t> sites;
+  for (const auto& entry : found) sites.push_back(std::get<0>(entry.first));
+  std::erase(sites, 0);
+  std::sort(sites.begin(), sites.end());
+  return sites;
+}
+
 void name_call_sites(std::vector<Source>& sources, timeline::Timeline& timeline) {
   std::map<std::pair<StringId, StringId>, Wanted> files;
   for (Source& source : sources) {
-    for (const std::uint64_t site : sites_of(source)) {
+    for (const std::uint64_t site : source.sites) {
       const record::Module* module = module_at(source, site);
       if (module == nullptr) continue;
       const Site row{.site = site,

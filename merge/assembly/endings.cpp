@@ -90,7 +90,7 @@ void check_ending(const Process& process, const RankEnd* end, const Timeline& ti
 }  // namespace
 
 void import_ending(Source& source, Timeline& timeline) {
-  Process& process = timeline.rows<Process>()[source.rank()];
+  Process& process = source.process();
   RankEnd end{.lasted = unknown_time, .gpu_missing = unknown_time, .rank = source.rank()};
   const auto& states = source.rows<record::ProcessState>();
   if (states.empty()) {

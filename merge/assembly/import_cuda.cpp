@@ -3,6 +3,8 @@
 #include <unordered_map>
 
 #include "assembly/stages.hpp"
+#include "matching/id_index.hpp"
+#include "timeline/string_set.hpp"
 
 namespace tcmpi::assembly {
 namespace {
@@ -13,16 +15,15 @@ using timeline::no_row;
 using timeline::RowId;
 using timeline::Timeline;
 
-using NamesBySymbol = std::unordered_map<StringId, StringId>;
-
 class RankImporter {
  public:
-  RankImporter(Source& source, NamesBySymbol& names, Timeline& timeline)
-      : source_(source), names_(names), timeline_(timeline) {}
+  RankImporter(Source& source, Timeline& timeline) : source_(source), timeline_(timeline) {}
 
   void run() {
-    source_.first_kernel = std::ssize(timeline_.rows<timeline::Kernel>());
-    source_.first_copy = std::ssize(timeline_.rows<timeline::Copy>());
+    timeline_.rows<timeline::CudaCall>().reserve(source_.rows<record::CudaCall>().size());
+    timeline_.rows<timeline::Kernel>().reserve(source_.rows<record::Kernel>().size());
+    timeline_.rows<timeline::Copy>().reserve(source_.rows<record::Copy>().size());
+    timeline_.rows<timeline::CudaWait>().reserve(source_.rows<record::CudaWait>().size());
     import_calls();
     for (const record::Kernel& kernel : source_.rows<record::Kernel>()) import_kernel(kernel);
     for (const record::Copy& copy : source_.rows<record::Copy>()) import_copy(copy);
@@ -36,38 +37,37 @@ class RankImporter {
   }
 
  private:
-  [[nodiscard]] RowId call_row(Correlation correlation) const {
-    const auto found = calls_.find(correlation);
-    return found != calls_.end() ? found->second : no_row;
-  }
+  [[nodiscard]] RowId call_row(Correlation correlation) const { return calls_.find(correlation); }
 
   void import_calls() {
     std::vector<record::CudaCall> calls = source_.rows<record::CudaCall>();
-    std::sort(calls.begin(), calls.end(), [](const auto& a, const auto& b) {
+    sort_mostly_sorted(calls, [](const auto& a, const auto& b) {
       return std::tie(a.thread, a.start, b.duration, a.api) <
              std::tie(b.thread, b.start, a.duration, b.api);
     });
     // The runtime calls the driver. Work belongs to the outer call, which is the program's.
     std::vector<const record::CudaCall*> open;
     RowId outermost = no_row;
+    const timeline::StringSet blocking(source_.strings(), record::always_blocks);
+    calls_.reserve(calls.size());
     for (const record::CudaCall& call : calls) {
       while (!open.empty() && (open.back()->thread != call.thread ||
                                open.back()->start + open.back()->duration <= call.start)) {
         open.pop_back();
       }
-      const StringId function = source_.string(call.function);
       const RowId row = timeline_.add(source_.timed(
           call, timeline::CudaCall{
                     .thread = call.thread,
-                    .function = function,
+                    .function = source_.string(call.function),
                     .result = call.result,
                     .api = call.api,
                     .depth = static_cast<std::uint8_t>(std::min<std::size_t>(open.size(), 255)),
-                    .blocking = record::always_blocks(timeline_.text(function))}));
+                    .blocking = blocking.has(call.function)}));
       if (open.empty()) outermost = row;
-      calls_.emplace(call.correlation, outermost);
+      calls_.add(call.correlation, outermost);
       open.push_back(&call);
     }
+    calls_.close();
   }
 
   template <class Row, class Record>
@@ -82,7 +82,7 @@ class RankImporter {
   void import_kernel(const record::Kernel& kernel) {
     auto row = on_gpu<timeline::Kernel>(kernel);
     row.symbol = source_.string(kernel.name);
-    StringId& name = names_[row.symbol];
+    StringId& name = names_[{row.symbol}];
     if (name == 0) name = source_.demangled(kernel.name);
     row.name = name;
     row.mma = kernel.mma;
@@ -152,16 +152,15 @@ class RankImporter {
   }
 
   Source& source_;
-  NamesBySymbol& names_;
   Timeline& timeline_;
-  std::unordered_map<Correlation, RowId> calls_;
+  matching::IdIndex calls_;
+  FlatMap<std::tuple<StringId>, StringId> names_;  ///< by symbol
 };
 
 }  // namespace
 
-RowId Source::device(std::uint32_t ordinal) {
-  if (ordinal == record::no_device) return no_row;
-  if (const auto known = devices_.find(ordinal); known != devices_.end()) return known->second;
+RowId Source::add_device(std::uint32_t ordinal) {
+  if (ordinal == record::no_device) return devices_[{ordinal}].emplace(no_row);
   timeline::Device row{.host = timeline_.intern(info().host)};
   for (const record::Device& described : rows<record::Device>()) {
     if (described.device != ordinal) continue;
@@ -172,14 +171,13 @@ RowId Source::device(std::uint32_t ordinal) {
     row.multiprocessors = described.multiprocessors;
     row.compute_capability = described.compute_capability;
   }
-  if (row.uuid == 0 || !all_devices_.contains(row.uuid))
+  if (row.uuid == 0 || !all_devices_.contains(row.uuid)) {
     all_devices_[row.uuid] = timeline_.add(row);
-  return devices_[ordinal] = all_devices_[row.uuid];
+    added_devices_.push_back(ordinal);
+  }
+  return devices_[{ordinal}].emplace(all_devices_[row.uuid]);
 }
 
-void import_cuda(std::vector<Source>& sources, Timeline& timeline) {
-  NamesBySymbol names;
-  for (Source& source : sources) RankImporter(source, names, timeline).run();
-}
+void import_cuda(Source& source, Timeline& timeline) { RankImporter(source, timeline).run(); }
 
 }  // namespace tcmpi::assembly

@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <map>
-#include <unordered_map>
 
 #include "assembly/stages.hpp"
+#include "matching/id_index.hpp"
+#include "timeline/string_set.hpp"
 
 namespace tcmpi::assembly {
 namespace {
@@ -51,6 +52,10 @@ void import_process(Source& source, Process& process, Timeline& timeline) {
 }
 
 void import_mpi_calls(Source& source, Process& process, Timeline& timeline) {
+  const timeline::StringSet bounds_the_work(source.strings(), [](std::string_view name) {
+    return record::starts_mpi(name) || record::ends_mpi(name);
+  });
+  timeline.rows<timeline::MpiCall>().reserve(source.rows<record::MpiCall>().size());
   for (const record::MpiCall& call : source.rows<record::MpiCall>()) {
     const auto row = source.timed(call, timeline::MpiCall{.site = call.site,
                                                           .thread = call.thread,
@@ -59,6 +64,7 @@ void import_mpi_calls(Source& source, Process& process, Timeline& timeline) {
                                                           .ending = call.ending});
     timeline.add(row);
     process.last = std::max(process.last, end_of(row));
+    if (!bounds_the_work.has(call.function)) continue;
     const std::string_view name = timeline.text(row.function);
     // A session that ends need not be the last thing of MPI's that the program uses.
     if (name == "MPI_Finalize" ||
@@ -99,10 +105,11 @@ void end_at_last_known_call(const Source& source, Process& process) {
 }
 
 void import_ranges(Source& source, const Process& process, Timeline& timeline) {
-  std::unordered_map<std::uint64_t, Ticks> ends;
-  for (const record::RangeEnd& end : source.rows<record::RangeEnd>()) {
-    ends.emplace(end.id, end.time);
-  }
+  const auto& ends = source.rows<record::RangeEnd>();
+  matching::IdIndex ends_by_id;
+  for (timeline::RowId row = 0; row < std::ssize(ends); ++row) ends_by_id.add(ends[row].id, row);
+  ends_by_id.close();
+  timeline.rows<timeline::Range>().reserve(source.rows<record::RangeBegin>().size());
   for (const record::RangeBegin& begin : source.rows<record::RangeBegin>()) {
     timeline::Range range{.start = source.ticks()(begin.time),
                           .rank = source.rank(),
@@ -111,10 +118,11 @@ void import_ranges(Source& source, const Process& process, Timeline& timeline) {
                           .domain = source.string(begin.domain),
                           .kind = begin.kind};
     if (begin.kind != record::RangeKind::mark) {
-      const auto end = ends.find(begin.id);
-      if (end == ends.end() && process.host_events_lost > 0) continue;  // its end may be lost
-      range.never_ended = end == ends.end() ? 1 : 0;
-      const Nanos until = end == ends.end() ? process.last : source.ticks()(end->second);
+      const timeline::RowId end = ends_by_id.find(begin.id);
+      const bool ended = end != timeline::no_row;
+      if (!ended && process.host_events_lost > 0) continue;  // its end may be lost
+      range.never_ended = ended ? 0 : 1;
+      const Nanos until = ended ? source.ticks()(ends[end].time) : process.last;
       range.duration = std::max<Nanos>(0, until - range.start);
     }
     timeline.add(range);
@@ -142,8 +150,20 @@ void import_pauses(const Source& source, const Process& process, Timeline& timel
 
 }  // namespace
 
+Process absent_process(Rank rank) {
+  using timeline::unknown_time;
+  return {.first = unknown_time,
+          .last = unknown_time,
+          .init_end = unknown_time,
+          .finalize_start = unknown_time,
+          .clock_offset = unknown_time,
+          .clock_error = unknown_time,
+          .rank = rank,
+          .clock = -1};
+}
+
 void import_host(Source& source, Timeline& timeline) {
-  Process& process = timeline.rows<Process>()[source.rank()];
+  Process& process = source.process();
   import_process(source, process, timeline);
   import_mpi_calls(source, process, timeline);
   import_ranges(source, process, timeline);

@@ -15,22 +15,22 @@ using timeline::Timeline;
 
 /// In the order of their calls, and without the memsets.
 std::vector<AddressedCopy> addressed_copies(const Source& source) {
-  std::unordered_map<record::Correlation, const record::CopyAddress*> calls;
-  for (const auto& call : source.rows<record::CopyAddress>())
-    calls.emplace(call.correlation, &call);
+  const auto& addresses = source.rows<record::CopyAddress>();
+  matching::IdIndex calls;
+  for (RowId row = 0; row < std::ssize(addresses); ++row)
+    calls.add(addresses[row].correlation, row);
+  calls.close();
   std::vector<AddressedCopy> copies;
   RowId next_row = source.first_copy;
   for (const record::Copy& copy : source.rows<record::Copy>()) {
     const RowId row = next_row++;
     if (copy.kind == record::CopyKind::memset) continue;
-    const auto call = calls.find(copy.correlation);
-    copies.push_back({row, call != calls.end()
-                               ? *call->second
-                               : record::CopyAddress{.correlation = copy.correlation}});
+    const RowId call = calls.find(copy.correlation);
+    copies.push_back({row, call != no_row ? addresses[call]
+                                          : record::CopyAddress{.correlation = copy.correlation}});
   }
-  std::stable_sort(copies.begin(), copies.end(), [](const auto& a, const auto& b) {
-    return a.call.correlation < b.call.correlation;
-  });
+  sort_mostly_sorted(
+      copies, [](const auto& a, const auto& b) { return a.call.correlation < b.call.correlation; });
   return copies;
 }
 
@@ -123,8 +123,9 @@ void add_migrations(Source& source, Timeline& timeline) {
     timeline.add(row);
   }
   if (!untimed) return;
-  for (timeline::SourceNote& note : timeline.rows<timeline::SourceNote>()) {
-    if (note.rank == source.rank() && note.source == record::Source::unified_memory) {
+  for (timeline::SourceNote& note : std::ranges::equal_range(
+           timeline.rows<timeline::SourceNote>(), source.rank(), {}, &timeline::SourceNote::rank)) {
+    if (note.source == record::Source::unified_memory) {
       note.detail = timeline.intern("CUPTI gave migrations without usable times");
     }
   }

@@ -21,7 +21,7 @@ void import_totals(Source& source, timeline::Timeline& timeline) {
                                          .rank = source.rank(),
                                          .mma = total.mma});
   }
-  const auto ranks = std::ssize(timeline.rows<timeline::Process>());
+  const std::int64_t ranks = source.info().world_size;
   for (const record::TransferTotal& total : source.rows<record::TransferTotal>()) {
     timeline.add(timeline::TransferTotal{.count = total.count,
                                          .led = total.led,

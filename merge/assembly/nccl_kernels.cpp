@@ -33,7 +33,7 @@ void NcclKernels::collect_launched(const Source& source, const timeline::Timelin
   }
 
   const auto& kernels = timeline.rows<timeline::Kernel>();
-  const RowId end = source.first_kernel + std::ssize(source.rows<record::Kernel>());
+  const RowId end = source.first_kernel + source.kernels;
   for (RowId row = source.first_kernel; row < end; ++row) {
     const timeline::Kernel& kernel = kernels[row];
     if (!record::is_nccl_kernel(timeline.text(kernel.name))) continue;

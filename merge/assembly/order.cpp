@@ -1,58 +1,45 @@
 #include <algorithm>
-#include <map>
+#include <span>
 
 #include "assembly/stages.hpp"
+#include "base/flat_map.hpp"
+#include "base/sorting.hpp"
+#include "parallel/sort.hpp"
+#include "parallel/tasks.hpp"
+#include "timeline/references.hpp"
 
 namespace tcmpi::assembly {
 namespace {
 
 using timeline::no_row;
+using timeline::Reference;
 using timeline::RowId;
 using timeline::Timeline;
 
-void time_communication(Timeline& timeline) {
-  const auto& calls = timeline.rows<timeline::MpiCall>();
-  for (timeline::Message& message : timeline.rows<timeline::Message>()) {
-    const bool sent = message.send_call != no_row;
-    const bool received = message.receive_end_call != no_row;
-    message.start = calls[sent ? message.send_call : message.receive_call].start;
-    if (!sent && received) message.start = end_of(calls[message.receive_end_call]);
-    const Nanos transit = received ? end_of(calls[message.receive_end_call]) - message.start : 0;
-    message.duration = std::max<Nanos>(0, transit);
-    if (transit < 0) message.state = timeline::MessageState::backwards;
-  }
-  const auto span_calls = [&](auto& row, RowId end_call) {
-    row.start = calls[row.call].start;
-    const Nanos end = end_of(calls[end_call != no_row ? end_call : row.call]);
-    row.duration = std::max<Nanos>(0, end - row.start);
-  };
-  for (auto& part : timeline.rows<timeline::CollectivePart>()) span_calls(part, part.end_call);
-  for (auto& access : timeline.rows<timeline::FileAccess>()) span_calls(access, access.end_call);
-  for (auto& access : timeline.rows<timeline::OneSided>()) span_calls(access, no_row);
-}
-
 /// A GPU's clock is mapped onto the host's only roughly, so work can seem to start before the call
 /// that launched it. It is then moved later, whole, and so is the work behind it on its stream.
-void keep_gpu_work_after_its_launch(Timeline& timeline) {
+void keep_gpu_work_after_its_launch(const Source& source, Timeline& timeline) {
   struct Work {
     Nanos* start;
     Nanos* shift;
     Nanos duration;
     RowId call;
   };
-  std::map<std::tuple<Rank, std::uint32_t, std::uint32_t>, std::vector<Work>> streams;
-  const auto collect = [&](auto& rows) {
+  FlatMap<std::pair<std::uint32_t, std::uint32_t>, std::vector<Work>> streams;
+  const auto collect = [&](auto rows) {
     for (auto& row : rows) {
-      streams[{row.rank, row.context, row.stream}].push_back(
+      streams[{row.context, row.stream}].push_back(
           {&row.start, &row.shift, row.duration, row.call});
     }
   };
-  collect(timeline.rows<timeline::Kernel>());
-  collect(timeline.rows<timeline::Copy>());
+  collect(
+      std::span(timeline.rows<timeline::Kernel>()).subspan(source.first_kernel, source.kernels));
+  collect(std::span(timeline.rows<timeline::Copy>())
+              .subspan(source.first_copy, source.rows<record::Copy>().size()));
 
   const auto& calls = timeline.rows<timeline::CudaCall>();
   for (auto& [stream, queue] : streams) {
-    std::sort(queue.begin(), queue.end(), [](Work a, Work b) { return *a.start < *b.start; });
+    sort_mostly_sorted(queue, [](const Work& a, const Work& b) { return *a.start < *b.start; });
     Nanos previous_end = 0;
     Nanos previous_shift = 0;
     for (const Work& work : queue) {
@@ -74,40 +61,56 @@ void time_nccl_parts(Timeline& timeline) {
   }
 }
 
-/// Ties go by the order of import, so that the same rank files give the same ids.
-template <class Row>
-void sort_by_start(std::vector<Row>& rows, Timeline& timeline) {
-  std::vector<std::pair<Nanos, RowId>> order;
-  order.reserve(rows.size());
-  for (const Row& row : rows) order.emplace_back(row.start, order.size());
-  std::stable_sort(order.begin(), order.end());  // a merge sort, quick on the ranks' sorted runs
-
-  std::vector<Row> sorted;
-  sorted.reserve(rows.size());
-  std::vector<RowId> new_ids(rows.size());
-  for (const auto& entry : order) {
-    new_ids[entry.second] = std::ssize(sorted);
-    sorted.push_back(rows[entry.second]);
+/// For each table that has rows, its columns that name rows of `target`.
+std::vector<std::vector<Reference>> references_to(std::size_t target, Timeline& timeline) {
+  std::vector<std::vector<Reference>> found;
+  const auto tables = timeline::bytes_of_tables(timeline);
+  for (std::size_t table = 0; table < Timeline::count; ++table) {
+    std::vector<Reference> columns = timeline::references_in(table);
+    std::erase_if(columns, [&](const Reference& column) { return column.target != target; });
+    if (!columns.empty() && !tables[table].empty()) found.push_back(std::move(columns));
   }
-  rows = std::move(sorted);
-  timeline.for_each_reference([&]<class Target>(RowId& reference, const std::vector<Target>&) {
-    if constexpr (std::is_same_v<Target, Row>) {
-      if (reference != no_row) reference = new_ids[reference];
+  return found;
+}
+
+void renumber(const std::vector<Reference>& columns, const std::vector<RowId>& new_ids,
+              Timeline& timeline) {
+  const std::size_t row_size = Timeline::row_sizes[columns.front().table];
+  const std::span<std::byte> rows = timeline::bytes_of_tables(timeline)[columns.front().table];
+  const std::size_t piece_size = parallel::rows_per_piece * row_size;
+  parallel::for_each(parallel::count_pieces(rows.size(), piece_size), [&](std::size_t index) {
+    const std::span<std::byte> piece = parallel::piece_of(rows, index, piece_size);
+    for (std::size_t at = 0; at < piece.size(); at += row_size) {
+      for (const Reference& column : columns) {
+        RowId& row = column.in(&piece[at]);
+        if (row != no_row) row = new_ids[row];
+      }
     }
   });
 }
 
+/// Ties go by the order of import, so that the same rank files give the same ids.
+template <class Row>
+void sort_by_start(std::vector<Row>& rows, Timeline& timeline) {
+  if (rows.size() < 2) return;
+  const auto referrers = references_to(Timeline::index_of<Row>(), timeline);
+  std::vector<RowId> new_ids;
+  parallel::sort_by_start(rows, referrers.empty() ? nullptr : &new_ids);
+  for (const std::vector<Reference>& columns : referrers) renumber(columns, new_ids, timeline);
+}
+
 }  // namespace
 
-void put_in_order(Timeline& timeline) {
-  time_communication(timeline);
-  keep_gpu_work_after_its_launch(timeline);
+void put_in_order(const std::vector<Source>& sources, Timeline& timeline) {
+  parallel::for_each(sources.size(), [&](std::size_t index) {
+    keep_gpu_work_after_its_launch(sources[index], timeline);
+  });
   time_nccl_parts(timeline);
+  // A table comes before those that name its rows, which then still go through it in order.
   timeline.for_each_table([&]<class Row>(std::vector<Row>& rows) {
     if constexpr (timeline::Timed<Row>) sort_by_start(rows, timeline);
     if constexpr (timeline::Sampled<Row>) {
-      std::stable_sort(rows.begin(), rows.end(),
-                       [](const Row& a, const Row& b) { return a.time < b.time; });
+      sort_mostly_sorted(rows, [](const Row& a, const Row& b) { return a.time < b.time; });
     }
   });
 }

@@ -1,7 +1,11 @@
-// The stages of assemble(), in their order. Until align_clocks, times are each rank's own.
+// The stages of digest() and the Assembler, in their order. Until align_clocks, times are each
+// rank's own.
 #pragma once
 
+#include <optional>
+
 #include "assembly/assemble.hpp"
+#include "base/flat_map.hpp"
 #include "clocks/tick_map.hpp"
 #include "symbols/demangle.hpp"
 
@@ -17,7 +21,8 @@ class Source {
       : recording_(recording),
         all_devices_(all_devices),
         timeline_(timeline),
-        ticks_(recording.rows<record::Anchor>()) {}
+        ticks_(recording.rows<record::Anchor>()),
+        strings_(recording.strings.size()) {}
 
   template <class Record>
   [[nodiscard]] const std::vector<Record>& rows() const {
@@ -27,9 +32,16 @@ class Source {
   [[nodiscard]] Rank rank() const { return static_cast<Rank>(recording_.info.rank); }
   [[nodiscard]] const clocks::TickMap& ticks() const { return ticks_; }
 
+  /// The timeline may be that of this rank alone.
+  [[nodiscard]] timeline::Process& process() const {
+    auto& processes = timeline_.rows<timeline::Process>();
+    return processes[rank() - processes.front().rank];
+  }
+
+  [[nodiscard]] const Strings& strings() const { return recording_.strings; }
+
   StringId string(StringId own) {
-    if (own >= recording_.strings.size()) return 0;
-    strings_.resize(recording_.strings.size());
+    if (own >= strings_.size()) return 0;
     if (strings_[own] == 0) strings_[own] = timeline_.intern(recording_.strings[own]);
     return strings_[own];
   }
@@ -40,11 +52,19 @@ class Source {
 
   /// The row of the device that has this number in the rank's records. A device gets its row when
   /// it is first used, so that those that were only visible have none.
-  timeline::RowId device(std::uint32_t ordinal);
+  timeline::RowId device(std::uint32_t ordinal) {
+    const std::optional<timeline::RowId> known = devices_[{ordinal}];
+    return known ? *known : add_device(ordinal);
+  }
+
+  /// Those of the devices that got their rows here, in that order.
+  [[nodiscard]] const std::vector<std::uint32_t>& device_numbers() const { return added_devices_; }
 
   /// The recording's kernels and copies stand in the timeline in the same order, from these on.
   timeline::RowId first_kernel = 0;
   timeline::RowId first_copy = 0;
+  timeline::RowId kernels = 0;
+  std::vector<std::uint64_t> sites;
 
   /// A length of a summary's, which may be unknown.
   [[nodiscard]] Nanos total(Ticks length) const {
@@ -61,13 +81,19 @@ class Source {
   }
 
  private:
+  timeline::RowId add_device(std::uint32_t ordinal);
+
   const Recording& recording_;
   DevicesByUuid& all_devices_;
   timeline::Timeline& timeline_;
   clocks::TickMap ticks_;
   std::vector<StringId> strings_;
-  std::unordered_map<std::uint32_t, timeline::RowId> devices_;
+  FlatMap<std::tuple<std::uint32_t>, std::optional<timeline::RowId>> devices_;
+  std::vector<std::uint32_t> added_devices_;
 };
+
+/// The row of a rank that has no recording.
+timeline::Process absent_process(Rank rank);
 
 /// The rank's row, MPI calls, ranges, gaps, pauses and modules.
 void import_host(Source& source, timeline::Timeline& timeline);
@@ -75,10 +101,13 @@ void import_host(Source& source, timeline::Timeline& timeline);
 /// What --summary kept, but for the GPUs' times.
 void import_totals(Source& source, timeline::Timeline& timeline);
 
+/// Sorted.
+std::vector<std::uint64_t> sites_of(const Source& source);
+
+void import_cuda(Source& source, timeline::Timeline& timeline);
+
 /// Looks up each call site in the program's files, as they are now.
 void name_call_sites(std::vector<Source>& sources, timeline::Timeline& timeline);
-
-void import_cuda(std::vector<Source>& sources, timeline::Timeline& timeline);
 
 /// NCCL's calls, each with its kernel, matched across ranks.
 void import_nccl(std::vector<Source>& sources, timeline::Timeline& timeline);
@@ -86,9 +115,8 @@ void import_nccl(std::vector<Source>& sources, timeline::Timeline& timeline);
 /// Brings every time onto one clock that starts at the first event. It needs the matched messages.
 void align_clocks(const std::vector<Source>& sources, timeline::Timeline& timeline);
 
-/// Gives messages, collectives and accesses their times, keeps GPU work after its launch, and
-/// sorts.
-void put_in_order(timeline::Timeline& timeline);
+/// Keeps GPU work after its launch, and sorts.
+void put_in_order(const std::vector<Source>& sources, timeline::Timeline& timeline);
 
 /// Says what is missing or doubtful, and whether the run is complete.
 void add_warnings(const Run& run, timeline::Timeline& timeline);

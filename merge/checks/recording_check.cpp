@@ -70,12 +70,16 @@ void erase_rows(std::vector<Row>& rows, const std::vector<std::size_t>& position
 
 }  // namespace
 
-std::optional<std::string> screen(const std::string& file, Recording& recording) {
-  RankInfo& info = recording.info;
+void check_rank(const std::string& file, const RankInfo& info) {
   if (info.rank < 0 || info.rank >= info.world_size || info.world_size > store::most_ranks) {
     throw Error(fmt::format("{} is damaged: it claims to be rank {} of {}", file, info.rank,
                             info.world_size));
   }
+}
+
+std::optional<std::string> screen(const std::string& file, Recording& recording) {
+  RankInfo& info = recording.info;
+  check_rank(file, info);
   const clocks::TickMap ticks = ticks_of(file, recording);
   untime_stray_migrations(recording, ticks);
   const LimitOf limit_of = [&](const Schema& table, const Column& column) {

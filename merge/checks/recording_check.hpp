@@ -7,6 +7,9 @@
 
 namespace tcmpi::checks {
 
+/// Throws where no run can have this rank. The message starts with `file`.
+void check_rank(const std::string& file, const RankInfo& info);
+
 /// Makes a recording safe to merge. Checksums do not do that: a wild program can write over its
 /// ring, and tcmpi then stores what it finds there.
 ///

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "clocks/pair_fit.hpp"
+#include "parallel/tasks.hpp"
 
 namespace tcmpi::clocks {
 namespace {
@@ -19,6 +20,25 @@ constexpr double steepest_repair = 0.01;
 
 using Precedences = std::vector<const Precedence*>;
 using Partners = std::map<int, Precedences>;
+
+bool is_violated(const Precedence& one, ClockReader& read) {
+  return read(one.after_clock, one.after) < read(one.before_clock, one.before);
+}
+
+/// Knots add up along a chain of clocks, which would make a long chain's cost grow with its square.
+/// The repair and the error bound work on whatever map is left.
+TimeMap chained(const TimeMap& own, const TimeMap& partners) {
+  constexpr std::size_t fewest_to_cut = 256;
+  const std::size_t step =
+      partners.knots().size() / std::max(fewest_to_cut, 4 * own.knots().size());
+  if (step < 2) return own.then(partners);
+  std::vector<Knot> fewer;
+  for (std::size_t at = 0; at < partners.knots().size(); at += step) {
+    fewer.push_back(partners.knots()[at]);
+  }
+  fewer.push_back(partners.knots().back());
+  return own.then(TimeMap(std::move(fewer), partners.outer_slope()));
+}
 
 /// Adds a bound of `offset_of(own time, partner time)` for each precedence that involves `own`.
 template <class OffsetOf>
@@ -106,6 +126,20 @@ class Aligner {
     std::function<void(double total_cost)> take;
   };
 
+  template <class Offer>
+  auto offers_from(int partner, const std::vector<bool>& settled, Offer step) const {
+    std::vector<std::pair<int, std::optional<Step>>> offers;
+    for (const auto& entry : partners_[partner]) {
+      if (!settled[entry.first]) offers.emplace_back(entry.first, std::nullopt);
+    }
+    parallel::for_each(offers.size(), [&](std::size_t index) {
+      const int clock = offers[index].first;
+      const Link link(clock, clocks_[clock], partners_[partner].at(clock));
+      if (link.goes_both_ways()) offers[index].second = step(clock, partner, link);
+    });
+    return offers;
+  }
+
   /// Dijkstra's algorithm. `step(clock, partner, link)` offers to reach `clock` from a settled one.
   template <class Offer>
   void spread(int root, std::vector<bool>& settled, Offer step) {
@@ -116,11 +150,7 @@ class Aligner {
       queue.erase(queue.begin());
       if (settled[partner]) continue;
       settled[partner] = true;
-      for (const auto& [clock, precedences] : partners_[partner]) {
-        if (settled[clock]) continue;
-        const Link link(clock, clocks_[clock], precedences);
-        const std::optional<Step> offer =
-            link.goes_both_ways() ? step(clock, partner, link) : std::nullopt;
+      for (const auto& [clock, offer] : offers_from(partner, settled, step)) {
         if (!offer || (best.contains(clock) && best[clock] <= cost + offer->cost)) continue;
         best[clock] = cost + offer->cost;
         offer->take(best[clock]);
@@ -133,7 +163,7 @@ class Aligner {
     spread(root, settled, [&](int clock, int partner, const Link& link) -> std::optional<Step> {
       const PairFit fit = fit_pair(link.corridor, 0, link.length);
       return Step{fit.play.value_or(last_resort), [=, this, map = link.to_map(fit.path)](double) {
-                    aligned_[clock].to_reference = map.then(aligned_[partner].to_reference);
+                    aligned_[clock].to_reference = chained(map, aligned_[partner].to_reference);
                   }};
     });
   }
@@ -217,12 +247,21 @@ std::vector<AlignedClock> align(const std::vector<Clock>& clocks,
   return Aligner(clocks, precedences).run();
 }
 
+std::vector<Precedence> find_violations(const std::vector<AlignedClock>& aligned,
+                                        const std::vector<Precedence>& precedences) {
+  ClockReader read(aligned);
+  std::vector<Precedence> violated;
+  for (const Precedence& one : precedences) {
+    if (is_violated(one, read)) violated.push_back(one);
+  }
+  return violated;
+}
+
 std::int64_t count_violations(const std::vector<AlignedClock>& aligned,
                               const std::vector<Precedence>& precedences) {
-  return std::count_if(precedences.begin(), precedences.end(), [&](const Precedence& precedence) {
-    return aligned[precedence.after_clock].to_reference(precedence.after) <
-           aligned[precedence.before_clock].to_reference(precedence.before);
-  });
+  ClockReader read(aligned);
+  return std::count_if(precedences.begin(), precedences.end(),
+                       [&](const Precedence& one) { return is_violated(one, read); });
 }
 
 }  // namespace tcmpi::clocks

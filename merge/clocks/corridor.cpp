@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/sorting.hpp"
+
 namespace tcmpi::clocks {
 namespace {
 
@@ -62,8 +64,9 @@ class Funnel {
 }  // namespace
 
 void Corridor::sort() {
-  std::sort(ceiling.begin(), ceiling.end(), earlier);
-  std::sort(floor.begin(), floor.end(), earlier);
+  for (std::vector<Point>* side : {&ceiling, &floor}) {
+    sort_mostly_sorted(*side, [](const Point& a, const Point& b) { return earlier(a, b); });
+  }
 }
 
 std::vector<Point> taut_path(const Corridor& corridor, double margin, Point from, Point to) {

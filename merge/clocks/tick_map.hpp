@@ -10,14 +10,17 @@ namespace tcmpi::clocks {
 
 constexpr Nanos longest_run = second * 3600 * 24 * 400;
 
-/// From one recording's ticks to its own monotonic clock.
+/// From one recording's ticks to its own monotonic clock. One thread may use it at a time.
 class TickMap {
  public:
   /// Throws unless two of the anchors differ, and real clocks could have given them all.
   explicit TickMap(const std::vector<record::Anchor>& anchors);
 
   [[nodiscard]] Nanos operator()(Ticks ticks) const {
-    return map_(raw(std::clamp(ticks, earliest_, latest_)));
+    const std::int64_t reading = raw(std::clamp(ticks, earliest_, latest_));
+    if (!last_.holds(reading)) [[unlikely]]
+      last_ = map_.segment_at(reading);
+    return last_(reading);
   }
 
   [[nodiscard]] Nanos length(Ticks ticks) const {
@@ -41,6 +44,7 @@ class TickMap {
 
  private:
   TimeMap map_;
+  mutable Segment last_;
   Ticks earliest_{};
   Ticks latest_{};
   Nanos error_ = 0;

@@ -1,7 +1,6 @@
 #include "clocks/time_map.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace tcmpi::clocks {
 
@@ -15,7 +14,7 @@ TimeMap::TimeMap(std::vector<Knot> knots, double outer_slope) : outer_slope_(out
   if (knots_.empty()) knots_.push_back({0, 0});
 }
 
-std::int64_t TimeMap::operator()(std::int64_t from) const {
+Segment TimeMap::segment_at(std::int64_t from) const {
   const auto after =
       std::upper_bound(knots_.begin(), knots_.end(), from,
                        [](std::int64_t time, Knot knot) { return time < knot.from; });
@@ -24,8 +23,8 @@ std::int64_t TimeMap::operator()(std::int64_t from) const {
   if (after != knots_.begin() && after != knots_.end()) {
     slope = static_cast<double>(after->to - base.to) / static_cast<double>(after->from - base.from);
   }
-  // Only differences pass through a double, which could not hold a clock's own reading.
-  return base.to + std::llround(slope * static_cast<double>(from - base.from));
+  return {after == knots_.begin() ? INT64_MIN : base.from,
+          after == knots_.end() ? INT64_MAX : after->from, base, slope};
 }
 
 TimeMap TimeMap::inverse() const {

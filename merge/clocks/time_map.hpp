@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -8,6 +9,24 @@ namespace tcmpi::clocks {
 struct Knot {
   std::int64_t from;
   std::int64_t to;
+};
+
+/// One straight piece of a TimeMap. Whoever converts many times keeps the last one.
+struct Segment {
+  std::int64_t first = INT64_MAX;
+  std::int64_t end = INT64_MIN;
+  Knot base{};
+  double slope = 1;
+
+  [[nodiscard]] bool holds(std::int64_t from) const { return from >= first && from < end; }
+
+  [[nodiscard]] std::int64_t operator()(std::int64_t from) const {
+    // Only differences pass through a double, which could not hold a clock's own reading.
+    const double change = slope * static_cast<double>(from - base.from);
+    constexpr double just_under_half = 0.49999999999999994;  // as llround, which is not inlined
+    if (std::abs(change) > 0x1p62) return base.to + std::llround(change);
+    return base.to + static_cast<std::int64_t>(change + std::copysign(just_under_half, change));
+  }
 };
 
 /// A rising, piecewise linear map from one time scale to another.
@@ -19,7 +38,8 @@ class TimeMap {
   /// Drops the knots that would not rise. Beyond the outer ones the map has `outer_slope`.
   explicit TimeMap(std::vector<Knot> knots, double outer_slope = 1);
 
-  [[nodiscard]] std::int64_t operator()(std::int64_t from) const;
+  [[nodiscard]] Segment segment_at(std::int64_t from) const;
+  [[nodiscard]] std::int64_t operator()(std::int64_t from) const { return segment_at(from)(from); }
   [[nodiscard]] const std::vector<Knot>& knots() const { return knots_; }
   [[nodiscard]] double outer_slope() const { return outer_slope_; }
 

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "files/journal_recovery.hpp"
 #include "files/run_loader.hpp"
 #include "files/timeline_file.hpp"
 #include "store/run_files.hpp"
@@ -47,13 +48,25 @@ std::size_t ranks_in(const Timeline& timeline) {
 
 Timeline build(const fs::path& run) {
   const std::string inputs = fingerprint(store::list_run_files(run));
-  Timeline timeline = assembly::assemble(load_run(run));
+  Timeline timeline = load_run(run);
   timeline.info.inputs = inputs;
   return timeline;
 }
 
+/// Those of merges that were killed outright. One that is under way is written all the time.
+void remove_abandoned_timelines(const fs::path& run) {
+  const auto long_ago = fs::file_time_type::clock::now() - std::chrono::hours(1);
+  for (const fs::path& path : store::list_run_files(run).unfinished) {
+    std::error_code ignored;
+    if (path.filename().native().starts_with(".timeline.") &&
+        fs::last_write_time(path, ignored) < long_ago) {
+      fs::remove(path, ignored);
+    }
+  }
+}
+
 /// An earlier timeline may be the only trace left of a rank, so a fuller one is kept.
-void save(const fs::path& run, Timeline& timeline) {
+void save(const fs::path& run, Timeline& timeline, const std::function<void()>& meanwhile = {}) {
   const fs::path path = run / store::timeline_name;
   const fs::path kept = run / store::previous_timeline_name;
   const std::size_t now = ranks_in(timeline);
@@ -61,22 +74,27 @@ void save(const fs::path& run, Timeline& timeline) {
       ranks_in(try_reading(read_timeline_header, path).value_or(Timeline()));
   const std::size_t in_kept =
       ranks_in(try_reading(read_timeline_header, kept).value_or(Timeline()));
-  if (in_current > std::max(now, in_kept) && rename(path.c_str(), kept.c_str()) != 0) {
-    throw os_error("cannot write " + kept.string());
-  }
+  const auto keep_fuller = [&] {
+    if (in_current > std::max(now, in_kept) && rename(path.c_str(), kept.c_str()) != 0) {
+      throw os_error("cannot write " + kept.string());
+    }
+  };
   if (const std::size_t most = std::max(in_current, in_kept); most > now) {
     timeline.warn(fmt::format("an earlier merge had {}; see `tcmpi report {}`",
                               counted(most, "rank"), shell_word(kept.string())));
   }
-  write_timeline(path, timeline);
+  remove_abandoned_timelines(run);
+  write_timeline(path, timeline, {meanwhile, keep_fuller});
 }
 
 }  // namespace
 
-Timeline merge_run(const fs::path& run) {
+Timeline merge_run(const fs::path& run, const std::function<void(const Timeline&)>& meanwhile) {
   recover_journals(run);
   Timeline timeline = build(run);
-  save(run, timeline);
+  save(run, timeline, [&] {
+    if (meanwhile) meanwhile(timeline);
+  });
   return timeline;
 }
 

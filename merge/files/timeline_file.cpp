@@ -1,73 +1,84 @@
 #include "files/timeline_file.hpp"
 
-#include <algorithm>
-
+#include "base/leftovers.hpp"
 #include "checks/timeline_check.hpp"
+#include "files/errands.hpp"
+#include "files/slabs.hpp"
+#include "parallel/tasks.hpp"
 #include "store/table_io.hpp"
 
 namespace tcmpi::files {
 namespace {
 
-using timeline::RowId;
 using timeline::Timeline;
 
 constexpr const char* format = "tcmpi-timeline";
-constexpr std::size_t rows_per_slab = 1 << 16;
 
-// Slabs let a reader take any stretch of time, forwards or backwards, without reading the rest.
+/// Packs the chunks of all tables as parallel tasks.
+class ChunkWriter {
+ public:
+  ChunkWriter(store::Hdf5Output& file, const Timeline& timeline) : file_(file) {
+    timeline.for_each_table([&](const auto& rows) { add(std::as_bytes(std::span(rows))); });
+  }
 
-struct Slab {
-  TCMPI_TABLE(Slab, "slab", (Nanos, start, as::nanos));
-};
+  void write(const std::function<void()>& meanwhile) {
+    const auto pack = [&](std::size_t at) {
+      const Chunk& chunk = chunks_[at];
+      return delivery_of(chunk, store::pack_rows(Timeline::schemas()[chunk.table], chunk.rows,
+                                                 chunk_rows_of(chunk)));
+    };
+    const auto delegate = [&](std::size_t at, team::Link& link) {
+      const Chunk& chunk = chunks_[at];
+      return delivery_of(chunk,
+                         pack_elsewhere(link, chunk.table, chunk.rows, chunk_rows_of(chunk)));
+    };
+    parallel::in_order({chunks_.size(), pack, delegate, meanwhile, "analysing and writing"});
+  }
 
-/// Where a slab begins in one table, and how many earlier rows are still open then.
-struct SlabEntry {
-  TCMPI_TABLE(SlabEntry, "slab_entry", (RowId, first_row, as::row), (std::int64_t, open_rows, as::number));
-};
+ private:
+  struct Chunk {
+    std::size_t table;
+    std::size_t first_row;
+    std::span<const std::byte> rows;
+  };
 
-struct OpenRow {
-  TCMPI_TABLE(OpenRow, "slab_open", (RowId, row, as::row));
-};
+  void add(std::span<const std::byte> bytes) {
+    const std::size_t table = datasets_.size();
+    const Schema& schema = Timeline::schemas()[table];
+    const std::size_t rows = bytes.size() / schema.row_size;
+    datasets_.emplace_back();
+    if (rows == 0) return;
+    datasets_.back() = create_table(file_, schema.name, schema, rows);
+    const std::size_t each = store::chunk_rows_for(rows);
+    for (std::size_t at = 0; at < parallel::count_pieces(rows, each); ++at) {
+      chunks_.push_back({table, at * each, parallel::piece_of(bytes, at, each * schema.row_size)});
+    }
+  }
 
-/// Cuts time so that no table has many more than rows_per_slab rows in a slab.
-std::vector<Slab> choose_slabs(const Timeline& timeline) {
-  std::vector<Slab> slabs;
-  for (Nanos start = 0; start != INT64_MAX;) {
-    slabs.push_back({start});
-    Nanos next = INT64_MAX;
-    timeline.for_each_table([&]<class Row>(const std::vector<Row>& rows) {
-      if constexpr (timeline::Timed<Row>) {
-        const std::size_t later =
-            std::partition_point(rows.begin(), rows.end(),
-                                 [&](const Row& row) { return row.start <= start; }) -
-            rows.begin();
-        if (later + rows_per_slab < rows.size()) {
-          next = std::min(next, rows[later + rows_per_slab].start);
-        }
+  [[nodiscard]] std::size_t chunk_rows_of(const Chunk& chunk) const {
+    return datasets_[chunk.table].front().chunk_rows;
+  }
+
+  parallel::Delivery delivery_of(const Chunk& chunk, store::PackedChunk packed) {
+    return [this, &chunk, columns = std::move(packed)] {
+      for (std::size_t at = 0; at < columns.size(); ++at) {
+        file_.write_packed_chunk(datasets_[chunk.table][at], chunk.first_row, columns[at]);
       }
-    });
-    start = next;
+    };
   }
-  return slabs;
-}
 
-template <class Row>
-void write_slab_index(store::Hdf5Output& file, const std::vector<Slab>& slabs,
-                      const std::vector<Row>& rows) {
+  store::Hdf5Output& file_;
+  std::vector<std::vector<store::Hdf5Output::Dataset>> datasets_;
+  std::vector<Chunk> chunks_;
+};
+
+void read_chunks(store::TableReader& table, std::span<std::byte> rows) {
   if (rows.empty()) return;
-  std::vector<SlabEntry> entries;
-  std::vector<OpenRow> all_open;
-  std::vector<OpenRow> open;
-  RowId next = 0;
-  for (const Slab& slab : slabs) {
-    for (; next < std::ssize(rows) && rows[next].start < slab.start; ++next) open.push_back({next});
-    std::erase_if(open, [&](OpenRow earlier) { return end_of(rows[earlier.row]) <= slab.start; });
-    entries.push_back({next, std::ssize(open)});
-    all_open.insert(all_open.end(), open.begin(), open.end());
-  }
-  const std::string table = std::string("/") + Row::schema().name;
-  write_table(file, entries, SlabEntry::schema().name + table);
-  write_table(file, all_open, OpenRow::schema().name + table);
+  const std::size_t chunk_size = store::chunk_rows_for(table.rows()) * (rows.size() / table.rows());
+  parallel::for_each(table.chunks(), [&](std::size_t chunk) {
+    table.read(chunk, parallel::piece_of(rows, chunk, chunk_size));
+  });
+  table.add_up_differences(rows);
 }
 
 Timeline read_header(const store::Hdf5Input& file) {
@@ -80,18 +91,17 @@ Timeline read_header(const store::Hdf5Input& file) {
 
 }  // namespace
 
-void write_timeline(const std::filesystem::path& path, const Timeline& timeline) {
+void write_timeline(const std::filesystem::path& path, const Timeline& timeline,
+                    const WritingHooks& hooks) {
   store::Hdf5Output file(path, format);
+  const Leftover unfinished(file.temporary_path());
   timeline::RunInfo::for_each_field(timeline.info, [&](const char* name, const auto& field) {
     file.set_attribute("/", name, field);
   });
   write_strings(file, timeline.strings);
-  const std::vector<Slab> slabs = choose_slabs(timeline);
-  write_table(file, slabs);
-  timeline.for_each_table([&]<class Row>(const std::vector<Row>& rows) {
-    write_table(file, rows);
-    if constexpr (timeline::Timed<Row>) write_slab_index(file, slabs, rows);
-  });
+  write_slabs(file, timeline);
+  ChunkWriter(file, timeline).write(hooks.meanwhile);
+  if (hooks.when_ready) hooks.when_ready();
   file.commit();
 }
 
@@ -99,7 +109,12 @@ Timeline read_timeline(const std::filesystem::path& path) {
   const store::Hdf5Input file(path, format);
   Timeline timeline = read_header(file);
   timeline.strings = read_strings(file);
-  timeline.for_each_table([&](auto& rows) { read_table(file, rows); });
+  parallel::announce("reading the timeline");
+  timeline.for_each_table([&]<class Row>(std::vector<Row>& rows) {
+    store::TableReader table(file, Row::schema().name, Row::schema());
+    rows.resize(table.rows());
+    read_chunks(table, std::as_writable_bytes(std::span(rows)));
+  });
   if (const auto flaw = checks::find_flaw(timeline)) file.fail(*flaw);
   return timeline;
 }

@@ -1,12 +1,20 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 
 #include "timeline/timeline.hpp"
 
 namespace tcmpi::files {
 
-void write_timeline(const std::filesystem::path& path, const timeline::Timeline& timeline);
+struct WritingHooks {
+  std::function<void()> meanwhile{};   ///< on the caller's thread, while others already write
+  std::function<void()> when_ready{};  ///< just before the file gets its name
+};
+
+/// Until the very end, `path` stays as it was.
+void write_timeline(const std::filesystem::path& path, const timeline::Timeline& timeline,
+                    const WritingHooks& hooks = {});
 
 timeline::Timeline read_timeline(const std::filesystem::path& path);
 

@@ -1,11 +1,12 @@
 #pragma once
 
-#include "matching/buffers.hpp"
+#include "matching/rank_index.hpp"
 
 namespace tcmpi::matching {
 
-/// Adds the one-sided and file accesses, linked to their calls and still without times.
-void link_accesses(const std::vector<RankIndex>& ranks, BufferLinks& buffers,
-                   timeline::Timeline& timeline);
+/// Adds one rank's one-sided accesses to its own timeline, and gives the ids of their calls.
+std::vector<record::CallId> list_one_sided(const RankIndex& rank, timeline::Timeline& own);
+
+void list_file_accesses(const RankIndex& rank, timeline::Timeline& own);
 
 }  // namespace tcmpi::matching

@@ -25,15 +25,11 @@ timeline::Buffer row_of(Rank rank, RowId timeline::Buffer::*table, RowId id) {
 
 }  // namespace
 
-BufferLinks::BufferLinks(const std::vector<RankIndex>& ranks) {
-  for (const RankIndex& rank : ranks) {
-    const auto& buffers = rank.recording().rows<MpiBuffer>();
-    if (buffers.empty()) continue;
-    if (rank.rank() >= std::ssize(ranks_)) ranks_.resize(rank.rank() + 1);
-    auto& sorted = ranks_[rank.rank()].sorted;
-    for (const MpiBuffer& buffer : buffers) sorted.push_back(&buffer);
-    std::sort(sorted.begin(), sorted.end(), precedes);
-  }
+void BufferLinks::add_rank(const Recording& recording) {
+  if (recording.info.rank >= std::ssize(ranks_)) ranks_.resize(recording.info.rank + 1);
+  auto& sorted = ranks_[recording.info.rank].sorted;
+  for (const MpiBuffer& buffer : recording.rows<MpiBuffer>()) sorted.push_back(&buffer);
+  sort_mostly_sorted(sorted, precedes);
 }
 
 void BufferLinks::add(const MpiBuffer& wanted, timeline::Buffer row, std::int64_t bytes,

@@ -15,7 +15,8 @@ struct LinkedBuffer {
 /// Gathers those while the matching makes the rows that they belong to.
 class BufferLinks {
  public:
-  explicit BufferLinks(const std::vector<RankIndex>& ranks);
+  /// The recording must outlive this.
+  void add_rank(const Recording& recording);
 
   /// Each takes the row that has just been added.
   void link(RowId id, const timeline::Message& message, record::Direction end,

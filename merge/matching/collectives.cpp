@@ -1,22 +1,13 @@
 #include "matching/collectives.hpp"
 
 #include <algorithm>
-#include <span>
 
 namespace tcmpi::matching {
 namespace {
 
+using timeline::Collective;
 using timeline::CollectiveState;
 using timeline::no_row;
-
-struct Part {
-  RowId communicator;
-  StringId function;
-  const record::MpiCollective* record;
-  timeline::CollectivePart row;
-
-  [[nodiscard]] auto key() const { return std::pair(communicator, record->sequence); }
-};
 
 /// For each communicator, how many parts of a collective may be missing by choice.
 std::vector<std::int32_t> count_excused_members(const timeline::Timeline& timeline) {
@@ -46,19 +37,27 @@ std::vector<std::int32_t> count_excused_members(const timeline::Timeline& timeli
   return counts;
 }
 
-void collect_parts(const RankIndex& rank, timeline::Timeline& timeline, std::vector<Part>& parts) {
+}  // namespace
+
+std::vector<record::OperationId> list_collective_parts(const RankIndex& rank,
+                                                       timeline::Timeline& own) {
   // Ranks may mix a function with its large-count form.
-  std::unordered_map<StringId, StringId> names;
+  FlatMap<std::tuple<StringId>, StringId> names;
   const auto function_of = [&](const record::MpiCollective& seen, RowId call) {
-    if (seen.function == 0) return timeline.rows<timeline::MpiCall>()[call].function;
-    StringId& name = names[seen.function];
+    if (seen.function == 0) return rank.call_at(call).function;
+    StringId& name = names[{seen.function}];
     if (name == 0) {
-      const std::string& own = text_of(rank.recording().strings, seen.function);
-      name = timeline.intern(std::string(record::without_large_count(own)));
+      const std::string& text = text_of(rank.recording().strings, seen.function);
+      name = own.intern(std::string(record::without_large_count(text)));
     }
     return name;
   };
-  for (const record::MpiCollective& seen : rank.recording().rows<record::MpiCollective>()) {
+  const auto& records = rank.recording().rows<record::MpiCollective>();
+  std::vector<record::OperationId> operations;
+  operations.reserve(records.size());
+  own.rows<Collective>().reserve(records.size());
+  own.rows<timeline::CollectivePart>().reserve(records.size());
+  for (const record::MpiCollective& seen : records) {
     const RowId call = rank.call(seen.call);
     const RowId communicator = rank.communicator(seen.communicator);
     if (call == no_row || communicator == no_row) continue;
@@ -67,63 +66,61 @@ void collect_parts(const RankIndex& rank, timeline::Timeline& timeline, std::vec
         end != nullptr && end->outcome == record::Outcome::done) {
       end_call = rank.call(end->call);
     }
-    parts.push_back({communicator,
-                     function_of(seen, call),
-                     &seen,
-                     {.bytes_sent = seen.bytes_sent,
-                      .bytes_received = seen.bytes_received,
-                      .call = call,
-                      .end_call = end_call,
-                      .rank = rank.rank()}});
+    const RowId collective = own.add(Collective{.communicator = communicator,
+                                                .sequence = seen.sequence,
+                                                .function = function_of(seen, call),
+                                                .root = seen.root,
+                                                .parts = 1,
+                                                .pattern = seen.pattern});
+    own.add(rank.spanning(timeline::CollectivePart{.bytes_sent = seen.bytes_sent,
+                                                   .bytes_received = seen.bytes_received,
+                                                   .collective = collective,
+                                                   .call = call,
+                                                   .end_call = end_call,
+                                                   .rank = rank.rank()},
+                          end_call));
+    operations.push_back(seen.operation);
   }
+  return operations;
 }
 
-void add_collective(std::span<Part> parts, std::int32_t excused, BufferLinks& buffers,
-                    timeline::Timeline& timeline) {
-  const Part& first = parts.front();
-  const auto missing =
-      timeline.rows<timeline::Communicator>()[first.communicator].size - std::ssize(parts);
-  timeline::Collective collective{
-      .communicator = first.communicator,
-      .sequence = first.record->sequence,
-      .function = first.function,
-      .root = no_rank,
-      .parts = static_cast<std::int32_t>(parts.size()),
-      .pattern = first.record->pattern,
-      .state = missing == 0 ? CollectiveState::matched : CollectiveState::partial};
-  if (missing > 0 && missing <= excused) collective.state = CollectiveState::partly_recorded;
-  for (const Part& part : parts) {
-    const Rank root = part.record->root;
-    if (collective.root == no_rank) collective.root = root;
-    if (part.function != collective.function || (root != no_rank && root != collective.root)) {
-      collective.state = CollectiveState::mismatched;
-    }
-    if (part.record->pattern != collective.pattern ||
-        collective.state == CollectiveState::mismatched) {
-      collective.pattern = record::Pattern::unordered;
-    }
+RowId& CollectiveMatcher::Series::row_of(std::uint64_t sequence) {
+  if (rising.empty() || sequence > rising.back().first) {
+    return rising.emplace_back(sequence, no_row).second;
   }
-  const RowId row = timeline.add(collective);
-  for (Part& part : parts) {
-    part.row.collective = row;
-    buffers.link(timeline.add(part.row), part.row, part.record->operation);
+  if (next >= rising.size() || rising[next].first != sequence) {
+    next = std::lower_bound(rising.begin(), rising.end(), std::pair(sequence, no_row)) -
+           rising.begin();
   }
+  if (rising[next].first == sequence) return rising[next++].second;
+  return others.try_emplace(sequence, no_row).first->second;
 }
 
-}  // namespace
+RowId CollectiveMatcher::join(const Collective& seen) {
+  RowId& row = series_[{seen.communicator, seen.sequence >> 32}].row_of(seen.sequence);
+  if (row == no_row) return row = timeline_.add(seen);
+  Collective& whole = timeline_.rows<Collective>()[row];
+  ++whole.parts;
+  if (whole.root == no_rank) whole.root = seen.root;
+  if (seen.function != whole.function || (seen.root != no_rank && seen.root != whole.root)) {
+    whole.state = CollectiveState::mismatched;
+  }
+  if (seen.pattern != whole.pattern || whole.state == CollectiveState::mismatched) {
+    whole.pattern = record::Pattern::unordered;
+  }
+  return row;
+}
 
-void match_collectives(const std::vector<RankIndex>& ranks, BufferLinks& buffers,
-                       timeline::Timeline& timeline) {
-  std::vector<Part> parts;
-  for (const RankIndex& rank : ranks) collect_parts(rank, timeline, parts);
-  const std::vector<std::int32_t> excused = count_excused_members(timeline);
-  std::stable_sort(parts.begin(), parts.end(),
-                   [](const Part& a, const Part& b) { return a.key() < b.key(); });
-  for (auto first = parts.begin(); first != parts.end();) {
-    const auto last = std::find_if(first, parts.end(),
-                                   [&](const Part& part) { return part.key() != first->key(); });
-    add_collective({first, last}, excused[first->communicator], buffers, timeline);
-    first = last;
+void CollectiveMatcher::count_parts() {
+  series_ = {};
+  const std::vector<std::int32_t> excused = count_excused_members(timeline_);
+  for (Collective& collective : timeline_.rows<Collective>()) {
+    const std::int32_t missing =
+        timeline_.rows<timeline::Communicator>()[collective.communicator].size - collective.parts;
+    if (missing == 0 || collective.state == CollectiveState::mismatched) continue;
+    collective.state = missing > 0 && missing <= excused[collective.communicator]
+                           ? CollectiveState::partly_recorded
+                           : CollectiveState::partial;
   }
 }
 

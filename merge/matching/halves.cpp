@@ -11,34 +11,104 @@ using record::Direction;
 using record::Outcome;
 using timeline::no_row;
 
-class RankHalves {
- public:
-  RankHalves(const RankIndex& rank, Halves& halves)
-      : rank_(rank), halves_(halves), first_receive_(halves.receives.size()) {}
+/// Within one rank and one direction.
+struct Channel {
+  RowId communicator;
+  Rank peer;
+  std::int32_t tag;
+  record::Lane lane;
 
-  void collect() {
-    for (const auto& post : rank_.recording().rows<record::MpiPost>()) add(post);
-    for (const auto& skipped : rank_.recording().rows<record::MpiSkipped>()) add(skipped);
-    doubt_receives_after_wildcards();
+  using Key = std::tuple<RowId, Rank, std::int32_t, record::Lane>;
+  [[nodiscard]] Key key() const { return {communicator, peer, tag, lane}; }
+};
+
+/// Takes halves as they come, and gives them by channel.
+class SideBuilder {
+ public:
+  explicit SideBuilder(std::size_t expected) {
+    halves_.reserve(expected);
+    channel_of_half_.reserve(expected);
+  }
+
+  void add(const Channel& channel, const Half& half) {
+    const std::size_t position = sizes_.position_of(channel.key());
+    ++sizes_.begin()[static_cast<std::ptrdiff_t>(position)].second;
+    channel_of_half_.push_back(static_cast<std::uint32_t>(position));
+    halves_.push_back(half);
+    halves_.back().tag = channel.tag;
+    halves_.back().lane = channel.lane;
+  }
+
+  /// Calls `finish(channel, halves)` for each channel.
+  template <class Finish>
+  Side build(Rank rank, Direction direction, Finish finish) {
+    std::vector<std::tuple<Channel::Key, std::size_t, std::size_t>> channels;
+    for (const auto& [key, size] : sizes_) channels.emplace_back(key, size, channels.size());
+    std::sort(channels.begin(), channels.end());
+    Side side{{}, std::vector<Half>(halves_.size())};
+    std::vector<Half*> next(channels.size());
+    Half* place = side.halves.data();
+    for (const auto& [key, size, position] : channels) {
+      next[position] = std::exchange(place, place + size);
+    }
+    for (std::size_t half = 0; half < halves_.size(); ++half) {
+      *next[channel_of_half_[half]]++ = halves_[half];
+    }
+    for (const auto& [key, size, position] : channels) {
+      const auto [communicator, peer, tag, lane] = key;
+      finish(Channel{communicator, peer, tag, lane}, std::span(next[position] - size, size));
+      const bool sends = direction == Direction::send;
+      const Route route{communicator, sends ? rank : peer, sends ? peer : rank, 0};
+      if (side.routes.empty() || side.routes.back().key() != route.key()) {
+        side.routes.push_back(route);
+      }
+      side.routes.back().halves += size;
+    }
+    return side;
   }
 
  private:
+  FlatMap<Channel::Key, std::size_t> sizes_;
+  std::vector<Half> halves_;
+  std::vector<std::uint32_t> channel_of_half_;
+};
+
+class RankHalves {
+ public:
+  explicit RankHalves(const RankIndex& rank)
+      : rank_(rank), sends_(posts().size()), receives_(posts().size()) {}
+
+  Halves collect() {
+    for (const record::MpiPost& post : posts()) add(post);
+    for (const auto& skipped : rank_.recording().rows<record::MpiSkipped>()) add(skipped);
+    return {sends_.build(rank_.rank(), Direction::send,
+                         [&](const Channel&, std::span<Half> sends) { put_in_order(sends); }),
+            receives_.build(rank_.rank(), Direction::receive,
+                            [&](const Channel& channel, std::span<Half> receives) {
+                              put_in_order(receives);
+                              doubt_after_wildcards(channel, receives);
+                            })};
+  }
+
+ private:
+  [[nodiscard]] const std::vector<record::MpiPost>& posts() const {
+    return rank_.recording().rows<record::MpiPost>();
+  }
+
   template <class Record>
   [[nodiscard]] Channel channel_of(const Record& row) const {
-    const bool sends = row.direction == Direction::send;
-    return {rank_.communicator(row.communicator), sends ? rank_.rank() : row.peer,
-            sends ? row.peer : rank_.rank(), row.tag, row.lane};
+    return {rank_.communicator(row.communicator), row.peer, row.tag, row.lane};
   }
 
   void add(const record::MpiSkipped& skipped) {
-    add(skipped.direction, {.channel = channel_of(skipped),
-                            .order = skipped.operation,
-                            .call = no_row,
-                            .end_call = no_row,
-                            .bytes = record::unknown_bytes,
-                            .count = skipped.count,
-                            .ended = true,
-                            .certain = !rank_.lost_records()});
+    Half half{};
+    half.order = skipped.operation;
+    half.call = half.end_call = no_row;
+    half.bytes = record::unknown_bytes;
+    half.count = skipped.count;
+    half.ended = true;
+    half.certain = !rank_.lost_records();
+    add(skipped.direction, channel_of(skipped), half);
   }
 
   void add(const record::MpiPost& post) {
@@ -49,74 +119,79 @@ class RankHalves {
         (end != nullptr && end->outcome == Outcome::cancelled)) {
       return;
     }
-    Half half{.channel = channel_of(post),
-              .order = post.operation,
-              .call = call,
-              .end_call = post.completed != 0 ? call : no_row,
-              .bytes = post.bytes,
-              .count = 1,
-              .ended = post.completed != 0,
-              .certain = call != no_row ? rank_.precedes_loss(call) : !rank_.lost_records()};
+    const bool receives = post.direction != Direction::send;
+    Channel channel = channel_of(post);
+    Half half{};
+    half.order = post.operation;
+    half.call = call;
+    half.end_call = post.completed != 0 ? call : no_row;
+    half.bytes = post.bytes;
+    half.count = 1;
+    half.ended = post.completed != 0;
+    half.certain = call != no_row ? rank_.precedes_loss(call) : !rank_.lost_records();
     if (end != nullptr && end->outcome == Outcome::done) {
       half.ended = true;
       half.end_call = rank_.call(end->call);
       half.bytes = end->bytes;
-      half.channel.tag = end->tag;
-      if (post.direction == Direction::receive) half.channel.sender = end->peer;
-    } else if (post.direction == Direction::receive && !half.ended && rank_.lost_records()) {
+      channel.tag = end->tag;
+      if (receives) channel.peer = end->peer;
+    } else if (receives && !half.ended && rank_.lost_records()) {
       half.certain = false;  // what was lost may have been its cancellation
     }
-    add(post.direction, half);
+    if (receives && half.end_call != no_row) {
+      half.time = end_of(rank_.call_at(half.end_call));
+    } else if (call != no_row) {
+      half.time = rank_.call_at(call).start;
+    }
+    add(post.direction, channel, half);
   }
 
-  void add(Direction direction, Half half) {
-    if (half.channel.communicator == no_row) half.certain = false;
+  void add(Direction direction, const Channel& channel, Half& half) {
+    if (channel.communicator == no_row) half.certain = false;
     if (direction == Direction::send) {
-      halves_.sends.push_back(half);
-    } else if (half.channel.sender == any_rank || half.channel.tag == record::any_tag) {
+      sends_.add(channel, half);
+    } else if (channel.peer == any_rank || channel.tag == record::any_tag) {
       // A count stands at the end of its pause, which is as good as anywhere in it.
-      auto& earliest = open_wildcards_.try_emplace(half.channel, half.order).first->second;
+      auto& earliest = open_wildcards_.try_emplace(channel.key(), half.order).first->second;
       earliest = std::min(earliest, half.order);
     } else {
-      halves_.receives.push_back(half);
+      receives_.add(channel, half);
+    }
+  }
+
+  void put_in_order(std::span<Half> halves) const {
+    sort_mostly_sorted(halves, [](const Half& a, const Half& b) { return a.order < b.order; });
+    if (!rank_.has_several_threads()) return;
+    for (std::size_t at = 1; at < halves.size(); ++at) {
+      if (!halves[at - 1].recorded() || !halves[at].recorded()) continue;
+      const timeline::MpiCall& earlier = rank_.call_at(halves[at - 1].call);
+      const timeline::MpiCall& later = rank_.call_at(halves[at].call);
+      halves[at].races = earlier.thread != later.thread && later.start < end_of(earlier);
     }
   }
 
   /// One that was never seen to end may have taken a message from any channel that it fits.
-  void doubt_receives_after_wildcards() {
+  void doubt_after_wildcards(const Channel& channel, std::span<Half> receives) const {
     if (open_wildcards_.empty()) return;
-    for (Half& receive : std::span(halves_.receives).subspan(first_receive_)) {
-      for (const Rank sender : {receive.channel.sender, any_rank}) {
-        for (const std::int32_t tag : {receive.channel.tag, record::any_tag}) {
-          Channel fitting = receive.channel;
-          fitting.sender = sender;
-          fitting.tag = tag;
-          const auto found = open_wildcards_.find(fitting);
-          if (found != open_wildcards_.end() && found->second < receive.order) {
-            receive.certain = false;
-          }
+    for (const Rank sender : {channel.peer, any_rank}) {
+      for (const std::int32_t tag : {channel.tag, record::any_tag}) {
+        const auto found = open_wildcards_.find({channel.communicator, sender, tag, channel.lane});
+        if (found == open_wildcards_.end()) continue;
+        for (Half& receive : receives) {
+          if (found->second < receive.order) receive.certain = false;
         }
       }
     }
   }
 
   const RankIndex& rank_;
-  Halves& halves_;
-  std::size_t first_receive_;
-  std::map<Channel, record::OperationId> open_wildcards_;
+  SideBuilder sends_;
+  SideBuilder receives_;
+  std::map<Channel::Key, record::OperationId> open_wildcards_;
 };
 
 }  // namespace
 
-Halves collect_halves(const std::vector<RankIndex>& ranks) {
-  Halves halves;
-  for (const RankIndex& rank : ranks) RankHalves(rank, halves).collect();
-  for (auto* side : {&halves.sends, &halves.receives}) {
-    std::sort(side->begin(), side->end(), [](const Half& a, const Half& b) {
-      return std::tie(a.channel, a.order) < std::tie(b.channel, b.order);
-    });
-  }
-  return halves;
-}
+Halves collect_halves(const RankIndex& rank) { return RankHalves(rank).collect(); }
 
 }  // namespace tcmpi::matching

@@ -4,7 +4,7 @@
 #include <span>
 #include <utility>
 
-#include "matching/halves.hpp"
+#include "paging/paging.hpp"
 
 namespace tcmpi::matching {
 namespace {
@@ -12,7 +12,37 @@ namespace {
 using timeline::MessageState;
 using timeline::no_row;
 
-using Side = std::span<Half>;
+using Queue = std::span<Half>;
+
+/// One end of a route.
+struct RouteEnd {
+  Route route{};
+  Queue halves{};
+  RowId first_call = 0;
+
+  [[nodiscard]] RowId row_of(RowId call) const { return call != no_row ? first_call + call : call; }
+};
+
+/// Removes the halves of one tag and lane from the front of `rest`.
+Queue take_channel(Queue& rest, const Half& sample) {
+  std::size_t count = 0;
+  while (count < rest.size() && rest[count].channel() == sample.channel()) ++count;
+  return std::exchange(rest, rest.subspan(count)).first(count);
+}
+
+std::vector<RouteEnd> sorted_ends(std::vector<Halves>& ranks, Side Halves::*side) {
+  std::vector<RouteEnd> ends;
+  for (Halves& rank : ranks) {
+    Half* next = (rank.*side).halves.data();
+    for (const Route& route : (rank.*side).routes) {
+      ends.push_back({route, {next, route.halves}, rank.first_call});
+      next += route.halves;
+    }
+  }
+  sort_mostly_sorted(
+      ends, [](const RouteEnd& a, const RouteEnd& b) { return a.route.key() < b.route.key(); });
+  return ends;
+}
 
 class Matcher {
  public:
@@ -22,17 +52,33 @@ class Matcher {
         calls_(timeline.rows<timeline::MpiCall>()),
         stops_early_(ranks_that_stop_early(timeline)) {}
 
-  void match_channel(const Channel& channel, Side sends, Side receives) {
+  /// One of the ends may be empty.
+  void match_route(const Route& route, const RouteEnd& from, const RouteEnd& to) {
+    route_ = route;
+    from_ = from;
+    to_ = to;
+    Queue& sends = from_.halves;
+    Queue& receives = to_.halves;
+    while (!sends.empty() || !receives.empty()) {
+      const bool send_first =
+          receives.empty() || (!sends.empty() && sends[0].channel() < receives[0].channel());
+      const Half sample = (send_first ? sends : receives)[0];
+      match_channel(take_channel(sends, sample), take_channel(receives, sample));
+    }
+  }
+
+ private:
+  void match_channel(Queue sends, Queue receives) {
     if (threads_race(sends) || threads_race(receives)) order_by_size_and_time(sends, receives);
     while (!sends.empty() && !receives.empty() && belong_together(sends[0], receives[0])) {
       add_pair(sends[0], receives[0]);
       const std::uint64_t count = std::min(sends[0].count, receives[0].count);
-      for (Side* side : {&sends, &receives}) {
+      for (Queue* side : {&sends, &receives}) {
         if ((side->front().count -= count) == 0) *side = side->subspan(1);
       }
     }
-    const bool receiver_stopped = receives.empty() && stops_early(channel.receiver);
-    const bool sender_stopped = sends.empty() && stops_early(channel.sender);
+    const bool receiver_stopped = receives.empty() && stops_early(route_.receiver);
+    const bool sender_stopped = sends.empty() && stops_early(route_.sender);
     for (const Half& send : sends) {
       if (!send.recorded()) continue;
       add(&send, nullptr,
@@ -45,26 +91,20 @@ class Matcher {
     }
   }
 
- private:
   [[nodiscard]] bool stops_early(Rank rank) const {
     return rank == foreign_rank ||
            (rank >= 0 && rank < std::ssize(stops_early_) && stops_early_[rank]);
   }
 
   /// Whether two threads posted at the same time, so that their order in MPI is not known.
-  [[nodiscard]] bool threads_race(Side side) const {
-    const auto race = [&](const Half& earlier, const Half& later) {
-      return earlier.recorded() && later.recorded() &&
-             calls_[earlier.call].thread != calls_[later.call].thread &&
-             calls_[later.call].start < end_of(calls_[earlier.call]);
-    };
-    return std::adjacent_find(side.begin(), side.end(), race) != side.end();
+  static bool threads_race(Queue side) {
+    return std::any_of(side.begin(), side.end(), [](const Half& half) { return half.races; });
   }
 
   /// Among messages of one size, the n-th send to start began before the n-th receive to end had
   /// ended, whichever it really met. So this pairing claims nothing that cannot have been.
-  void order_by_size_and_time(Side sends, Side receives) const {
-    const auto sizes_of = [](Side side) {
+  static void order_by_size_and_time(Queue sends, Queue receives) {
+    const auto sizes_of = [](Queue side) {
       std::vector<std::int64_t> sizes;
       for (const Half& half : side) {
         sizes.push_back(half.recorded() && half.certain ? half.bytes : record::unknown_bytes);
@@ -74,14 +114,14 @@ class Matcher {
     };
     const std::vector<std::int64_t> sizes = sizes_of(sends);
     if (sizes != sizes_of(receives) || sizes.front() < 0) return;
-    const auto sort_by = [](Side side, auto time_of) {
+    const auto sort_by = [](Queue side, auto time_of) {
       std::stable_sort(side.begin(), side.end(), [&](const Half& a, const Half& b) {
         return std::pair(a.bytes, time_of(a)) < std::pair(b.bytes, time_of(b));
       });
     };
-    sort_by(sends, [&](const Half& send) { return calls_[send.call].start; });
-    sort_by(receives, [&](const Half& receive) {
-      return receive.end_call != no_row ? end_of(calls_[receive.end_call]) : INT64_MAX;
+    sort_by(sends, [](const Half& send) { return send.time; });
+    sort_by(receives, [](const Half& receive) {
+      return receive.end_call != no_row ? receive.time : INT64_MAX;
     });
   }
 
@@ -91,7 +131,7 @@ class Matcher {
     if (!send.recorded() || !receive.recorded() || !receive.ended) return true;
     return receive.bytes == send.bytes || receive.bytes == record::unknown_bytes ||
            (receive.end_call != no_row &&
-            calls_[receive.end_call].ending == record::CallEnd::failed);
+            calls_[to_.row_of(receive.end_call)].ending == record::CallEnd::failed);
   }
 
   void add_pair(const Half& send, const Half& receive) {
@@ -108,15 +148,17 @@ class Matcher {
     const Half& known = send != nullptr ? *send : *receive;
     const auto in_run = [&](Rank rank) { return rank < std::ssize(stops_early_) ? rank : no_rank; };
     const timeline::Message message{
+        .start = known.time,
+        .duration = receive != nullptr ? receive->time : 0,
         .bytes = known.bytes,
-        .send_call = send != nullptr ? send->call : no_row,
-        .send_end_call = send != nullptr ? send->end_call : no_row,
-        .receive_call = receive != nullptr ? receive->call : no_row,
-        .receive_end_call = receive != nullptr ? receive->end_call : no_row,
-        .communicator = known.channel.communicator,
-        .sender = in_run(known.channel.sender),
-        .receiver = in_run(known.channel.receiver),
-        .tag = known.channel.tag,
+        .send_call = send != nullptr ? from_.row_of(send->call) : no_row,
+        .send_end_call = send != nullptr ? from_.row_of(send->end_call) : no_row,
+        .receive_call = receive != nullptr ? to_.row_of(receive->call) : no_row,
+        .receive_end_call = receive != nullptr ? to_.row_of(receive->end_call) : no_row,
+        .communicator = route_.communicator,
+        .sender = in_run(route_.sender),
+        .receiver = in_run(route_.receiver),
+        .tag = known.tag,
         .state = state};
     const RowId row = timeline_.add(message);
     if (send != nullptr) buffers_.link(row, message, record::Direction::send, send->order);
@@ -127,29 +169,32 @@ class Matcher {
   timeline::Timeline& timeline_;
   const std::vector<timeline::MpiCall>& calls_;
   std::vector<bool> stops_early_;
+  Route route_{};
+  RouteEnd from_;
+  RouteEnd to_;
 };
-
-/// Removes the halves of `channel` from the front of `rest`.
-Side take_channel(Side& rest, const Channel& channel) {
-  std::size_t count = 0;
-  while (count < rest.size() && rest[count].channel == channel) ++count;
-  return std::exchange(rest, rest.subspan(count)).first(count);
-}
 
 }  // namespace
 
-void match_messages(const std::vector<RankIndex>& ranks, BufferLinks& buffers,
-                    timeline::Timeline& timeline) {
-  Halves halves = collect_halves(ranks);
-  timeline.rows<timeline::Message>().reserve(halves.sends.size());
+void match_messages(std::vector<Halves> ranks, BufferLinks& buffers, timeline::Timeline& timeline) {
+  const std::vector<RouteEnd> sends = sorted_ends(ranks, &Halves::sends);
+  const std::vector<RouteEnd> receives = sorted_ends(ranks, &Halves::receives);
+  std::size_t expected = 0;
+  for (const RouteEnd& end : sends) expected += end.halves.size();
+  // With room for some that were only received.
+  timeline.rows<timeline::Message>().reserve(expected + expected / 16);
   Matcher matcher(buffers, timeline);
-  Side sends = halves.sends;
-  Side receives = halves.receives;
-  while (!sends.empty() || !receives.empty()) {
+  auto from = sends.begin();
+  auto to = receives.begin();
+  while (from != sends.end() || to != receives.end()) {
+    paging::keep_within_limit();
     const bool send_first =
-        receives.empty() || (!sends.empty() && sends.front().channel < receives.front().channel);
-    const Channel channel = (send_first ? sends : receives).front().channel;
-    matcher.match_channel(channel, take_channel(sends, channel), take_channel(receives, channel));
+        to == receives.end() || (from != sends.end() && from->route.key() < to->route.key());
+    const Route route = (send_first ? from : to)->route;
+    const auto take = [&](auto& next, auto end) {
+      return next != end && next->route.key() == route.key() ? *next++ : RouteEnd();
+    };
+    matcher.match_route(route, take(from, sends.end()), take(to, receives.end()));
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "timeline/references.hpp"
+
 namespace tcmpi::timeline {
 
 StringId Timeline::intern(const std::string& text) {
@@ -45,9 +47,17 @@ bool Timeline::is_consistent() {
   for (const CopyRoute& row : rows<CopyRoute>()) {
     consistent &= row.copy != no_row && std::max(row.from_rank, row.to_rank) < ranks;
   }
-  for_each_reference([&](RowId row, const auto& table) {
-    consistent &= row >= no_row && row < std::ssize(table);
-  });
+  const auto tables = bytes_of_tables(*this);
+  for (std::size_t table = 0; table < count; ++table) {
+    for (const Reference& reference : references_in(table)) {
+      const auto targets =
+          static_cast<RowId>(tables[reference.target].size() / row_sizes[reference.target]);
+      for (std::size_t at = 0; at < tables[table].size(); at += row_sizes[table]) {
+        const RowId row = reference.in(&tables[table][at]);
+        consistent &= row >= no_row && row < targets;
+      }
+    }
+  }
   return consistent;
 }
 

@@ -65,69 +65,6 @@ class Timeline
 
   void warn(const std::string& message) { add(Warning{intern(message)}); }
 
-  /// Calls `visit(reference, table)` for each column of each row that names a row of `table`.
-  template <class Visit>
-  void for_each_reference(Visit visit) {
-    for (Message& row : rows<Message>()) {
-      for (RowId* call :
-           {&row.send_call, &row.send_end_call, &row.receive_call, &row.receive_end_call}) {
-        visit(*call, rows<MpiCall>());
-      }
-      visit(row.communicator, rows<Communicator>());
-    }
-    for (CollectivePart& row : rows<CollectivePart>()) {
-      visit(row.collective, rows<Collective>());
-      visit(row.call, rows<MpiCall>());
-      visit(row.end_call, rows<MpiCall>());
-    }
-    for (OneSided& row : rows<OneSided>()) {
-      visit(row.call, rows<MpiCall>());
-      visit(row.communicator, rows<Communicator>());
-    }
-    for (FileAccess& row : rows<FileAccess>()) {
-      visit(row.call, rows<MpiCall>());
-      visit(row.end_call, rows<MpiCall>());
-    }
-    for_each_table([&]<class Row>(std::vector<Row>& table) {
-      for (Row& row : table) {
-        if constexpr (requires { row.device; }) visit(row.device, rows<Device>());
-        if constexpr (requires { row.from_device; }) {
-          visit(row.from_device, rows<Device>());
-          visit(row.to_device, rows<Device>());
-        }
-      }
-    });
-    for (Collective& row : rows<Collective>()) visit(row.communicator, rows<Communicator>());
-    for (Member& row : rows<Member>()) visit(row.communicator, rows<Communicator>());
-    for (Kernel& row : rows<Kernel>()) visit(row.call, rows<CudaCall>());
-    for (Copy& row : rows<Copy>()) visit(row.call, rows<CudaCall>());
-    for (CudaEvent& row : rows<CudaEvent>()) visit(row.call, rows<CudaCall>());
-    for (CudaWait& row : rows<CudaWait>()) {
-      visit(row.call, rows<CudaCall>());
-      visit(row.cuda_event, rows<CudaEvent>());
-    }
-    for (NcclMember& row : rows<NcclMember>()) visit(row.communicator, rows<NcclCommunicator>());
-    for (NcclOperation& row : rows<NcclOperation>()) {
-      visit(row.communicator, rows<NcclCommunicator>());
-    }
-    for (NcclPart& row : rows<NcclPart>()) {
-      visit(row.operation, rows<NcclOperation>());
-      for (RowId* member : {&row.member, &row.peer}) visit(*member, rows<NcclMember>());
-      visit(row.kernel, rows<Kernel>());
-    }
-    for (NcclTotal& row : rows<NcclTotal>()) {
-      for (RowId* member : {&row.member, &row.peer}) visit(*member, rows<NcclMember>());
-    }
-    for (Buffer& row : rows<Buffer>()) {
-      visit(row.message, rows<Message>());
-      visit(row.collective_part, rows<CollectivePart>());
-      visit(row.one_sided, rows<OneSided>());
-      visit(row.staging, rows<Copy>());
-    }
-    for (StagingCopy& row : rows<StagingCopy>()) visit(row.copy, rows<Copy>());
-    for (CopyRoute& row : rows<CopyRoute>()) visit(row.copy, rows<Copy>());
-  }
-
   /// Whether every rank and row that a row names exists.
   [[nodiscard]] bool is_consistent();
 

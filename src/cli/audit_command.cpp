@@ -5,6 +5,7 @@
 #include "audit/audit.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/resource_options.hpp"
 #include "cli/table_options.hpp"
 #include "files/merge_run.hpp"
 #include "reports/reports.hpp"
@@ -98,6 +99,7 @@ int audit_command(const Words& words) {
       app.add_option("--fail-on", "Any of slow, staged, unmeasured, unknown-path, incomplete")
           ->type_name("LIST")
           ->take_all();
+  ResourceOptions resources(app);
   if (!parse(app, words)) return 0;
 
   audit::Demands demands;
@@ -109,7 +111,9 @@ int audit_command(const Words& words) {
         parse_name<audit::Flaw>(item, audit::flaw_names, "--fail-on knows no check"));
   }
   const analyses::Selection selection = options.selection();
-  const tables::Report report = audit::audit(files::open_run(options.run()), selection, demands);
+  resources.apply(options.run());
+  const tables::Report report = resources.run(
+      [&] { return audit::audit(files::open_run(options.run()), selection, demands); });
   options.print_tables(report, reports::render_audit_text);
 
   const tables::Table& failures = report.table("failures");

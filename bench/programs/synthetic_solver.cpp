@@ -1,0 +1,205 @@
+#include "synthetic_solver.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "base/hash.hpp"
+
+namespace tcmpi::bench {
+namespace {
+
+using namespace record;
+
+constexpr Nanos us = microsecond;
+constexpr Nanos uptime = 1000 * second;
+constexpr Nanos date = 1'800'000'000 * second;
+constexpr ThreadId thread = 4242;
+constexpr std::uint32_t world = 1;
+constexpr std::uint32_t stream = 7;
+
+// Within a step. All ranks have sent by the first, and are in the allreduce by the second.
+constexpr Nanos halos_arrive = 340 * us;
+constexpr Nanos allreduce_ends = 346 * us;
+
+enum Name : std::uint8_t {
+  init = 1,
+  finalize,
+  irecv,
+  isend,
+  waitall,
+  allreduce,
+  launch,
+  synchronize,
+  sweep,
+  residual,
+  model,
+  uuid
+};
+
+class RankRecorder {
+ public:
+  RankRecorder(const Job& job, Rank rank, Truth& truth)
+      : job_(job),
+        rank_(rank),
+        node_(rank / job.ranks_per_node),
+        truth_(truth),
+        random_(rank + 1),
+        drift_ppm_(node_ == 0 ? 0 : static_cast<Nanos>(hash_step(1, node_) % 41) - 20) {
+    truth.clock_offset = static_cast<Nanos>(node_ == 0 ? 0 : hash_step(2, node_) % (500 * second));
+  }
+
+  Recording record() {
+    describe();
+    const Nanos end = job_.steps * step_length;
+    for (Nanos time = -second; time < end + 2 * second; time += second) {
+      add(Anchor{ticks(time), Ticks{30}, monotonic(time), date + time + node_ % 7 * 300 * us});
+    }
+    now_ = -millisecond;
+    mpi_call(init, 0);
+    for (std::int64_t step = 0; step < job_.steps; ++step) {
+      now_ = step * step_length;
+      compute();
+      exchange(step);
+    }
+    now_ = end;
+    mpi_call(finalize, end + millisecond);
+    for (const Source source : {Source::mpi, Source::cuda}) {
+      add(SourceChange{ticks(now_), 0, source, SourceState::finished});
+    }
+    return std::move(recording_);
+  }
+
+ private:
+  template <class Row>
+  void add(const Row& row) {
+    recording_.rows<Row>().push_back(row);
+  }
+
+  [[nodiscard]] Nanos monotonic(Nanos time) const {
+    return uptime + truth_.clock_offset + time + time * drift_ppm_ / 1'000'000;
+  }
+  [[nodiscard]] Ticks ticks(Nanos time) const { return Ticks{monotonic(time) * 5 / 2}; }
+  [[nodiscard]] Ticks length(Nanos start, Nanos end) const { return ticks(end) - ticks(start); }
+
+  /// Up to a quarter more.
+  Nanos about(Nanos time) { return time + static_cast<Nanos>(random_() % (time / 4)); }
+
+  void describe() {
+    RankInfo& info = recording_.info;
+    info.run_id = "synthetic";
+    info.rank = rank_;
+    info.world_size = job_.ranks;
+    info.host = info.clock_id = "node" + std::to_string(node_);
+    info.cpus = std::to_string(rank_ % job_.ranks_per_node);
+    info.command = "./solver";
+    info.launcher = "srun";
+    info.pid = info.mpi_thread = thread;
+    info.ending = ending::exited;
+    recording_.strings = {"",
+                          "MPI_Init",
+                          "MPI_Finalize",
+                          "MPI_Irecv",
+                          "MPI_Isend",
+                          "MPI_Waitall",
+                          "MPI_Allreduce",
+                          "cudaLaunchKernel",
+                          "cudaStreamSynchronize",
+                          "_Z5sweepPKdPdi",
+                          "_Z8residualPKdS0_Pdi",
+                          "Synthetic GPU",
+                          "GPU-" + std::to_string(rank_)};
+    add(MpiCommunicator{.id = 1, .index = world, .size = job_.ranks, .position = rank_});
+    add(Device{.uuid = uuid, .name = model, .multiprocessors = 132, .compute_capability = 90});
+    add(Context{.context = 1, .device = 0, .legacy_stream = stream});
+  }
+
+  CallId mpi_call(Name name, Nanos end) {
+    add(MpiCall{ticks(now_), length(now_, end), ++call_, 0x401000U + 64 * name, name, thread});
+    if (name != init && name != finalize) truth_.mpi_time += end - now_;
+    now_ = end + about(200);
+    return call_;
+  }
+
+  void cuda_call(Name name, Nanos end) {
+    add(CudaCall{ticks(now_), length(now_, end), ++correlation_, name, thread});
+    now_ = end + about(200);
+  }
+
+  void compute() {
+    Nanos gpu_free = 0;
+    for (const Name name : {sweep, residual}) {
+      cuda_call(launch, now_ + about(3 * us));
+      const Nanos start = std::max(gpu_free, now_) + about(2 * us);
+      const Nanos sweep_time = rank_ == job_.slow_rank() ? 200 * us : 120 * us;
+      gpu_free = start + about(name == sweep ? sweep_time : 20 * us);
+      add(Kernel{.start = ticks(start),
+                 .duration = length(start, gpu_free),
+                 .correlation = correlation_,
+                 .name = name,
+                 .context = 1,
+                 .stream = stream,
+                 .grid_x = name == sweep ? 4096U : 512U,
+                 .grid_y = 1,
+                 .grid_z = 1,
+                 .block_x = 256,
+                 .block_y = 1,
+                 .block_z = 1,
+                 .registers = 32,
+                 .mma = mma::known});
+      truth_.kernel_time += gpu_free - start;
+    }
+    const Nanos start = now_;
+    cuda_call(synchronize, gpu_free + about(2 * us));
+    add(CudaWait{ticks(start), length(start, gpu_free), correlation_, 1, stream, 0,
+                 WaitKind::host_for_stream});
+  }
+
+  void exchange(std::int64_t step) {
+    const std::array neighbours{(rank_ + job_.ranks - 1) % job_.ranks, (rank_ + 1) % job_.ranks};
+    const OperationId first = operation_ + 1;
+    for (const Direction direction : {Direction::receive, Direction::send}) {
+      for (const Rank peer : neighbours) {
+        const CallId call =
+            mpi_call(direction == Direction::send ? isend : irecv, now_ + about(us));
+        add(MpiPost{++operation_, call, halo_bytes, world, peer, 0, direction});
+      }
+    }
+    const CallId wait = mpi_call(waitall, step * step_length + halos_arrive + about(us));
+    for (OperationId operation = first; operation <= operation_; ++operation) {
+      add(MpiCompletion{operation, wait, halo_bytes, neighbours[(operation - first) % 2]});
+    }
+    const CallId call = mpi_call(allreduce, step * step_length + allreduce_ends + about(2 * us));
+    add(MpiCollective{.operation = ++operation_,
+                      .call = call,
+                      .sequence = static_cast<std::uint64_t>(step),
+                      .bytes_sent = 8,
+                      .bytes_received = 8,
+                      .communicator = world,
+                      .root = no_rank,
+                      .pattern = Pattern::barrier,
+                      .completed = 1,
+                      .leads = rank_ == 0,
+                      .function = allreduce,
+                      .size = job_.ranks});
+  }
+
+  const Job& job_;
+  Rank rank_;
+  Nanos node_;
+  Truth& truth_;
+  std::mt19937_64 random_;
+  Nanos drift_ppm_;
+  Recording recording_;
+  Nanos now_ = 0;
+  CallId call_ = 0;
+  OperationId operation_ = 0;
+  Correlation correlation_ = 0;
+};
+
+}  // namespace
+
+Recording record_rank(const Job& job, Rank rank, Truth& truth) {
+  return RankRecorder(job, rank, truth).record();
+}
+
+}  // namespace tcmpi::bench

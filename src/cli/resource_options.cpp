@@ -1,0 +1,47 @@
+#include "cli/resource_options.hpp"
+
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/leftovers.hpp"
+#include "cli/values.hpp"
+#include "paging/paging.hpp"
+#include "paging/scratch.hpp"
+
+namespace tcmpi::cli {
+namespace {
+
+constexpr std::uint64_t usual_memory = 1 << 30;
+constexpr std::uint64_t least_memory = 128 << 20;
+constexpr unsigned most_threads = 1024;
+// Each takes about this much for itself, and further ones would only wait for the serial stages.
+constexpr std::uint64_t memory_per_thread = 32 << 20;
+
+}  // namespace
+
+ResourceOptions::ResourceOptions(CLI::App& app)
+    : threads_(app.add_option("--threads", thread_count_, "By default one for each core")
+                   ->type_name("N")
+                   ->check(CLI::Range(1U, most_threads).description(""))),
+      memory_(app.add_option("--memory", "The most to hold in memory; by default 1G")
+                  ->type_name("SIZE")) {
+  app.add_option("--scratch", scratch_, "Where to keep the rest; by default $TMPDIR")
+      ->type_name("DIR")
+      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+}
+
+void ResourceOptions::apply(const std::string& run) {
+  const std::uint64_t memory = parse_size(*memory_).value_or(usual_memory);
+  if (memory < least_memory) throw Error("--memory must be at least 128M", Error::usage);
+  if (threads_->empty()) {
+    thread_count_ = std::min<std::uint64_t>(parallel::usable_cores(), memory / memory_per_thread);
+  }
+  std::error_code ignored;
+  std::filesystem::path beside = std::filesystem::absolute(run, ignored);
+  if (!std::filesystem::is_directory(beside, ignored)) beside = beside.parent_path();
+  paging::limit_memory(
+      memory, scratch_.empty() ? paging::usual_scratch_directories(beside) : std::vector{scratch_});
+  remove_leftovers_on_signals();
+}
+
+}  // namespace tcmpi::cli

@@ -4,14 +4,6 @@
 
 namespace tcmpi::analyses {
 
-void Activity::add(Rank rank, std::uint64_t count, Nanos time, Nanos least, Nanos most) {
-  calls += count;
-  total += time;
-  shortest = std::min(shortest, least);
-  longest = std::max(longest, most);
-  by_rank[rank] += time;
-}
-
 ActivityTable::ActivityTable(const Scope& scope, record::SourceState timeline::Process::*source) {
   for (const timeline::Process& process : scope.rows<timeline::Process>()) {
     if (scope.has_rank(process.rank) && timeline::was_recorded(process.*source)) ++ranks_;
@@ -67,7 +59,7 @@ tables::Table ActivityTable::finish(const std::string& name, const std::string& 
         activity.longest,
         std::min(1.0, tables::ratio(lead * ranks, most * (ranks - 1)).value_or(0)),
         std::llround(lead),
-        slowest.first};
+        std::get<0>(slowest.first)};
     values.insert(values.end(), row.extra.begin(), row.extra.end());
     table.add(std::move(values));
   }

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "analyses/scope.hpp"
+#include "base/flat_map.hpp"
 
 namespace tcmpi::analyses {
 
@@ -12,10 +11,16 @@ struct Activity {
   Nanos total = 0;
   Nanos shortest = INT64_MAX;
   Nanos longest = 0;
-  std::unordered_map<Rank, Nanos> by_rank;
+  FlatMap<std::tuple<Rank>, Nanos> by_rank;
 
   void add(Rank rank, Nanos duration) { add(rank, 1, duration, duration, duration); }
-  void add(Rank rank, std::uint64_t count, Nanos time, Nanos least, Nanos most);
+  void add(Rank rank, std::uint64_t count, Nanos time, Nanos least, Nanos most) {
+    calls += count;
+    total += time;
+    shortest = std::min(shortest, least);
+    longest = std::max(longest, most);
+    by_rank[{rank}] += time;
+  }
   void add(const timeline::ActivityTotal& sum) {
     add(sum.rank, sum.calls, sum.time, sum.shortest, sum.longest);
   }

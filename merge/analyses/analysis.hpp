@@ -1,4 +1,5 @@
 // Each analysis adds tables to the report. A new one is a file, a line here and one in analyse.cpp.
+// They run side by side, and none sees the tables of another.
 #pragma once
 
 #include "analyses/efficiency.hpp"
@@ -8,12 +9,14 @@ namespace tcmpi::analyses {
 
 /// The measurements that several analyses build on.
 struct Analysis {
+  Analysis(const timeline::Timeline& timeline, const Selection& selection);
+
   Scope scope;
-  std::vector<HostTime> hosts = measure_host_time(scope);
-  std::vector<Lane> lanes = measure_gpu_time(scope);
-  Efficiencies efficiencies = measure_efficiencies(scope, hosts, lanes);
-  std::vector<NcclOperation> nccl = measure_nccl_operations(scope);
-  NcclWaits nccl_waits = measure_nccl_waits(scope, nccl);
+  std::vector<HostTime> hosts;
+  std::vector<Lane> lanes;
+  Efficiencies efficiencies;
+  std::vector<NcclOperation> nccl;
+  NcclWaits nccl_waits;
 };
 
 void add_run(const Analysis& analysis, tables::Report& report);

@@ -1,4 +1,5 @@
 #include "analyses/analysis.hpp"
+#include "base/flat_map.hpp"
 
 namespace tcmpi::analyses {
 namespace {
@@ -23,12 +24,15 @@ using Kinds = std::map<std::pair<std::string_view, std::int32_t>, Totals>;
 
 void add_events(const Scope& scope, Kinds& kinds) {
   const auto& collectives = scope.rows<timeline::Collective>();
+  FlatMap<std::pair<StringId, std::int32_t>, Totals*> known;
   std::vector<bool> seen(collectives.size());
   for (const timeline::CollectivePart& part : scope.rows<timeline::CollectivePart>()) {
     const timeline::Collective& collective = collectives[part.collective];
     if (!scope.has(part) || collective.communicator == timeline::no_row) continue;
-    Totals& totals = kinds[{scope.timeline().text(collective.function),
-                            scope.rows<timeline::Communicator>()[collective.communicator].size}];
+    const std::int32_t size = scope.rows<timeline::Communicator>()[collective.communicator].size;
+    Totals*& found = known[{collective.function, size}];
+    if (found == nullptr) found = &kinds[{scope.timeline().text(collective.function), size}];
+    Totals& totals = *found;
     if (!seen[part.collective]) {
       seen[part.collective] = true;
       ++totals.operations;

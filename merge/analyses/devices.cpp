@@ -1,4 +1,5 @@
 #include "analyses/analysis.hpp"
+#include "base/sorting.hpp"
 
 namespace tcmpi::analyses {
 namespace {
@@ -8,6 +9,10 @@ using tables::Unit;
 
 /// The time for which 0, 1, 2, ... streams had work running.
 std::vector<Nanos> stream_concurrency(const std::vector<const Lane*>& lanes, Nanos elapsed) {
+  if (lanes.size() == 1 && lanes[0]->streams.size() == 1) {
+    const Nanos busy = lanes[0]->streams.begin()->second.length();
+    return busy > 0 ? std::vector{elapsed - busy, busy} : std::vector{elapsed};
+  }
   std::vector<std::pair<Nanos, int>> changes;
   for (const Lane* lane : lanes) {
     for (const auto& stream : lane->streams) {
@@ -17,7 +22,7 @@ std::vector<Nanos> stream_concurrency(const std::vector<const Lane*>& lanes, Nan
       }
     }
   }
-  std::sort(changes.begin(), changes.end());
+  sort_mostly_sorted(changes, std::less());
   std::vector<Nanos> times{elapsed};
   Nanos since = 0;
   int busy = 0;

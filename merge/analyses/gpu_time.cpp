@@ -3,6 +3,9 @@
 #include <functional>
 #include <set>
 
+#include "base/flat_map.hpp"
+#include "parallel/tasks.hpp"
+
 namespace tcmpi::analyses {
 namespace {
 
@@ -30,27 +33,54 @@ std::vector<TimeSet> mpi_in_flight(const Scope& scope) {
 void keep_recorded_time(const Scope& scope, Lane& lane) {
   if (scope.rows<timeline::Pause>().empty()) return;
   const TimeSet recorded = scope.recorded_time(lane.rank);
-  for (TimeSet* time : {&lane.compute, &lane.nccl, &lane.copies, &lane.memsets, &lane.mpi}) {
+  for (TimeSet* time : {&lane.compute, &lane.nccl, &lane.copies, &lane.memsets}) {
     *time = *time & recorded;
   }
   for (auto& stream : lane.streams) stream.second = stream.second & recorded;
   lane.whole = lane.whole && recorded.pieces() > 0;
 }
 
-}  // namespace
+GpuTime time_of(const TimeSet& compute, const TimeSet& nccl, const TimeSet& copies) {
+  const Nanos computing = compute.length();
+  const TimeSet others = nccl | copies;
+  return {computing, computing + nccl.length() - nccl.length_in_common(compute),
+          computing + others.length() - others.length_in_common(compute)};
+}
 
-std::vector<Lane> measure_gpu_time(const Scope& scope) {
-  std::map<std::pair<Rank, RowId>, Lane> lanes;
+void measure(const Scope& scope, const TimeSet& all_mpi, Lane& lane) {
+  keep_recorded_time(scope, lane);
+  const bool pauses = !scope.rows<timeline::Pause>().empty();
+  const TimeSet recorded_mpi = pauses ? all_mpi & scope.recorded_time(lane.rank) : TimeSet();
+  const TimeSet& mpi = pauses ? recorded_mpi : all_mpi;
+  const auto hiding_of = [&](const TimeSet& time) {
+    return Hiding{time.length(), time.length_in_common(lane.compute)};
+  };
+  lane.busy = time_of(lane.compute, lane.nccl, lane.copies | lane.memsets);
+  lane.of_mpi = hiding_of(mpi);
+  lane.of_copies = hiding_of(lane.copies);
+  lane.of_nccl = hiding_of(lane.nccl);
+  const TimeSet on_gpu = lane.copies | lane.nccl;
+  lane.of_all = on_gpu.pieces() > 0 ? hiding_of(mpi | on_gpu) : lane.of_mpi;
+}
+
+using Lanes = std::map<std::pair<Rank, RowId>, Lane>;
+
+Lanes collect_work(const Scope& scope) {
+  Lanes lanes;
+  FlatMap<std::tuple<Rank, RowId, std::uint32_t, std::uint32_t>, std::pair<Lane*, TimeSet*>> known;
   const auto add = [&](const auto& work, TimeSet Lane::*kind) {
     if (!scope.has_rank(work.rank) || work.device == no_row) return;
-    Lane& lane = lanes[{work.rank, work.device}];
+    auto& [lane, stream] = known[{work.rank, work.device, work.context, work.stream}];
+    if (lane == nullptr) {
+      lane = &lanes[{work.rank, work.device}];
+      stream = &lane->streams[{work.context, work.stream}];
+    }
     const Interval span = interval_of(work).within(scope.window());
-    (lane.*kind).add(span);
-    lane.streams[{work.context, work.stream}].add(span);
+    (lane->*kind).add(span);
+    stream->add(span);
   };
   for (const timeline::Kernel& kernel : scope.rows<timeline::Kernel>()) {
-    add(kernel,
-        record::is_nccl_kernel(scope.timeline().text(kernel.name)) ? &Lane::nccl : &Lane::compute);
+    add(kernel, scope.is_nccl_kernel(kernel.name) ? &Lane::nccl : &Lane::compute);
   }
   for (const timeline::Copy& copy : scope.rows<timeline::Copy>()) {
     add(copy, copy.kind == record::CopyKind::memset ? &Lane::memsets : &Lane::copies);
@@ -60,6 +90,17 @@ std::vector<Lane> measure_gpu_time(const Scope& scope) {
       lanes[{total.rank, total.device}].total = &total;
     }
   }
+  return lanes;
+}
+
+}  // namespace
+
+std::vector<Lane> measure_gpu_time(const Scope& scope) {
+  if (!scope.timeline().has_gpu_work() && scope.rows<timeline::Copy>().empty()) return {};
+  Lanes lanes;
+  std::vector<TimeSet> mpi;
+  parallel::side_by_side(
+      {[&] { mpi = mpi_in_flight(scope); }, [&] { lanes = collect_work(scope); }});
   if (!scope.timeline().has_gpu_work() && lanes.empty()) return {};
   std::set<Rank> working;
   for (const auto& lane : lanes) working.insert(lane.first.first);
@@ -69,17 +110,20 @@ std::vector<Lane> measure_gpu_time(const Scope& scope) {
     }
   }
 
-  const std::vector<TimeSet> mpi = mpi_in_flight(scope);
   std::vector<Lane> list;
   for (auto& [key, lane] : lanes) {
     std::tie(lane.rank, lane.device) = key;
     const timeline::Process& process = scope.rows<timeline::Process>()[lane.rank];
     lane.whole = process.cuda_is_whole();
     lane.mpi_known = scope.knows_all_mpi_of(process);
-    lane.mpi = mpi[lane.rank];
-    keep_recorded_time(scope, lane);
     list.push_back(std::move(lane));
   }
+  // Sets sort themselves when first read, which must not be by several threads at once.
+  parallel::for_each(mpi.size(), [&](std::size_t rank) { std::ignore = mpi[rank].intervals(); });
+  parallel::for_each(list.size(), [&](std::size_t index) {
+    measure(scope, mpi[list[index].rank], list[index]);
+    for (const auto& stream : list[index].streams) std::ignore = stream.second.intervals();
+  });
   return list;
 }
 
@@ -102,6 +146,7 @@ std::optional<GpuTime> busy_time(const std::vector<const Lane*>& lanes) {
     return GpuTime{total.compute, kernels, kernels + total.copies};
   }
   if (!are_whole(lanes)) return std::nullopt;
+  if (lanes.size() == 1) return lanes[0]->busy;
   TimeSet compute;
   TimeSet nccl;
   TimeSet copies;
@@ -110,30 +155,28 @@ std::optional<GpuTime> busy_time(const std::vector<const Lane*>& lanes) {
     nccl.add(lane->nccl);
     copies.add(lane->copies | lane->memsets);
   }
-  const TimeSet kernels = compute | nccl;
-  return GpuTime{compute.length(), kernels.length(), (kernels | copies).length()};
+  return time_of(compute, nccl, copies);
 }
 
 Overlap measure_overlap(const std::vector<const Lane*>& lanes) {
   Overlap overlap;
   if (!are_whole(lanes)) return overlap;
-  const auto hidden_share = [&](auto communication_of, std::optional<Nanos>* exposed = nullptr) {
+  const auto hidden_share = [&](Hiding Lane::*communication,
+                                std::optional<Nanos>* exposed = nullptr) {
     Nanos hidden = 0;
     Nanos total = 0;
     for (const Lane* lane : lanes) {
-      const TimeSet& communication = std::invoke(communication_of, *lane);
-      hidden += communication.length_in_common(lane->compute);
-      total += communication.length();
+      hidden += (lane->*communication).hidden;
+      total += (lane->*communication).total;
     }
     if (exposed != nullptr) *exposed = total - hidden;
     return tables::ratio(hidden, total);
   };
-  overlap.copies = hidden_share(&Lane::copies);
-  overlap.nccl = hidden_share(&Lane::nccl);
+  overlap.copies = hidden_share(&Lane::of_copies);
+  overlap.nccl = hidden_share(&Lane::of_nccl);
   if (!std::all_of(lanes.begin(), lanes.end(), std::mem_fn(&Lane::mpi_known))) return overlap;
-  overlap.mpi = hidden_share(&Lane::mpi);
-  overlap.all = hidden_share([](const Lane& lane) { return lane.mpi | lane.copies | lane.nccl; },
-                             &overlap.exposed);
+  overlap.mpi = hidden_share(&Lane::of_mpi);
+  overlap.all = hidden_share(&Lane::of_all, &overlap.exposed);
   return overlap;
 }
 

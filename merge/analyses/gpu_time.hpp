@@ -6,6 +6,19 @@
 
 namespace tcmpi::analyses {
 
+/// For how long any of some lanes was busy.
+struct GpuTime {
+  Nanos compute;
+  Nanos kernels;  ///< NCCL's too
+  Nanos active;   ///< copies and memsets too
+};
+
+/// How long some communication went on, and how much of that lies behind compute kernels.
+struct Hiding {
+  Nanos total = 0;
+  Nanos hidden = 0;
+};
+
 /// What one rank did on one GPU within the window.
 struct Lane {
   Rank rank = no_rank;
@@ -16,17 +29,15 @@ struct Lane {
   TimeSet nccl;
   TimeSet copies;
   TimeSet memsets;
-  TimeSet mpi;  ///< the rank's messages and collectives, from posting to completion
   std::map<std::pair<std::uint32_t, std::uint32_t>, TimeSet> streams;
 
-  const timeline::GpuTotal* total = nullptr;  ///< in place of the sets, after --summary
-};
+  GpuTime busy{};
+  Hiding of_mpi;  ///< the rank's messages and collectives, from posting to completion
+  Hiding of_copies;
+  Hiding of_nccl;
+  Hiding of_all;
 
-/// For how long any of some lanes was busy.
-struct GpuTime {
-  Nanos compute;
-  Nanos kernels;  ///< NCCL's too
-  Nanos active;   ///< copies and memsets too
+  const timeline::GpuTotal* total = nullptr;  ///< in place of the sets, after --summary
 };
 
 /// Nothing where records are missing, or where it would take the union of several summaries.

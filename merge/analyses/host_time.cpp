@@ -1,6 +1,7 @@
 #include "analyses/host_time.hpp"
 
 #include <cmath>
+#include <span>
 
 namespace tcmpi::analyses {
 namespace {
@@ -10,11 +11,23 @@ using timeline::HostTotal;
 using timeline::Process;
 using timeline::unknown_time;
 
+/// How much of the recorded time some intervals cover. They come in the order of their starts.
+struct Cover {
+  Nanos until = INT64_MIN;
+  Nanos length = 0;
+
+  void add(Interval interval, const TimeSet& recorded) {
+    length += recorded.length_within({std::max(until, interval.start), interval.end});
+    until = std::max(until, interval.end);
+  }
+};
+
+/// Each cover holds the one before it.
 struct Busy {
   TimeSet recorded;
-  TimeSet stalls;
-  TimeSet mpi;
-  TimeSet cuda;
+  Cover stalled;
+  Cover in_mpi;
+  Cover in_calls;
   double polling = 0;
 };
 
@@ -35,42 +48,58 @@ std::vector<Busy> collect(const Scope& scope) {
   const auto on_main_thread = [&](const auto& row) {
     return row.thread == processes[row.rank].main_thread;
   };
+  const timeline::StringSet reads_clock(scope.timeline().strings, record::reads_clock);
   const auto is_mpi_time = [&](const auto& row) {
-    return on_main_thread(row) && !record::reads_clock(scope.timeline().text(row.function));
+    return on_main_thread(row) && !reads_clock.has(row.function);
   };
-
-  for (const timeline::MpiCall& call : scope.rows<timeline::MpiCall>()) {
-    if (is_mpi_time(call)) ranks[call.rank].mpi.add(interval_of(call));
+  const auto add_mpi = [&](const timeline::MpiCall& call) {
+    if (!is_mpi_time(call)) return;
+    Busy& busy = ranks[call.rank];
+    busy.in_mpi.add(interval_of(call), busy.recorded);
+    busy.in_calls.add(interval_of(call), busy.recorded);
+  };
+  const auto add_cuda = [&](const timeline::CudaCall& call) {
+    if (call.blocking == 0 || !on_main_thread(call)) return;
+    ranks[call.rank].in_calls.add(interval_of(call), ranks[call.rank].recorded);
+  };
+  auto mpi = std::span(scope.rows<timeline::MpiCall>());
+  auto cuda = std::span(scope.rows<timeline::CudaCall>());
+  const auto add_calls_before = [&](Nanos time) {
+    for (; !mpi.empty() && mpi[0].start < time; mpi = mpi.subspan(1)) {
+      for (; !cuda.empty() && cuda[0].start < mpi[0].start; cuda = cuda.subspan(1))
+        add_cuda(cuda[0]);
+      add_mpi(mpi[0]);
+    }
+    for (; !cuda.empty() && cuda[0].start < time; cuda = cuda.subspan(1)) add_cuda(cuda[0]);
+  };
+  for (const timeline::Gap& gap : scope.rows<timeline::Gap>()) {
+    if (gap.cause != record::GapCause::stall || !on_main_thread(gap)) continue;
+    add_calls_before(gap.start);
+    Busy& busy = ranks[gap.rank];
+    for (Cover* cover : {&busy.stalled, &busy.in_mpi, &busy.in_calls}) {
+      cover->add(interval_of(gap), busy.recorded);
+    }
   }
+  add_calls_before(INT64_MAX);
+
   for (const timeline::MpiPoll& fold : scope.rows<timeline::MpiPoll>()) {
     if (!is_mpi_time(fold)) continue;
     Busy& busy = ranks[fold.rank];
     busy.polling += share_of(fold, busy.recorded, scope.paused_time(fold.rank)) *
                     static_cast<double>(fold.inside + fold.between);
   }
-  for (const timeline::CudaCall& call : scope.rows<timeline::CudaCall>()) {
-    if (call.blocking != 0 && on_main_thread(call)) ranks[call.rank].cuda.add(interval_of(call));
-  }
-  for (const timeline::Gap& gap : scope.rows<timeline::Gap>()) {
-    if (gap.cause == record::GapCause::stall && on_main_thread(gap)) {
-      ranks[gap.rank].stalls.add(interval_of(gap));
-    }
-  }
   return ranks;
 }
 
 /// What a summary would have made of these events.
 HostTotal total_of(const Busy& busy) {
-  const TimeSet stalls_or_mpi = busy.stalls | busy.mpi;
   const Nanos recorded = busy.recorded.length();
-  const Nanos stalled = busy.recorded.length_in_common(busy.stalls);
-  const Nanos in_mpi = busy.recorded.length_in_common(stalls_or_mpi);
-  const Nanos in_calls = busy.recorded.length_in_common(stalls_or_mpi | busy.cuda);
-  const Nanos polling = std::min<Nanos>(std::llround(busy.polling), recorded - in_calls);
+  const Nanos polling =
+      std::min<Nanos>(std::llround(busy.polling), recorded - busy.in_calls.length);
   return {.recorded = recorded,
-          .stalled = stalled,
-          .mpi = in_mpi - stalled + polling,
-          .cuda_blocked = in_calls - in_mpi};
+          .stalled = busy.stalled.length,
+          .mpi = busy.in_mpi.length - busy.stalled.length + polling,
+          .cuda_blocked = busy.in_calls.length - busy.in_mpi.length};
 }
 
 HostTime trusted_part(const Scope& scope, const Process& process, const HostTotal& total) {

@@ -18,17 +18,17 @@ using timeline::Process;
 
 /// A call inside another is part of the outer one's time, so only the outer one is counted.
 Table cuda_call_table(const Scope& scope) {
-  std::unordered_map<StringId, Activity> functions;
+  FlatMap<std::tuple<StringId>, Activity> functions;
   for (const timeline::CudaCall& call : scope.rows<timeline::CudaCall>()) {
     if (call.depth == 0 && scope.has(call)) {
-      functions[call.function].add(call.rank, scope.counted_time(call));
+      functions[{call.function}].add(call.rank, scope.counted_time(call));
     }
   }
   scope.for_each_total(ActivityKind::cuda_call,
-                       [&](const auto& total) { functions[total.name].add(total); });
+                       [&](const auto& total) { functions[{total.name}].add(total); });
   ActivityTable table(scope, &Process::cuda);
   for (const auto& [function, activity] : functions) {
-    table.add(scope.timeline().text(function), activity);
+    table.add(scope.timeline().text(std::get<0>(function)), activity);
   }
   return table.finish("cuda_calls", "CUDA calls");
 }
@@ -49,7 +49,7 @@ Table copy_table(const Scope& scope) {
     std::uint64_t bytes = 0;
     Nanos uncut_time = 0;
   };
-  std::map<std::tuple<CopyKind, Memory, Memory>, Copies> kinds;
+  FlatMap<std::tuple<CopyKind, Memory, Memory>, Copies> kinds;
   for (const timeline::Copy& copy : scope.rows<timeline::Copy>()) {
     if (!scope.has(copy)) continue;
     Copies& copies = kinds[{copy.kind, copy.from_memory, copy.to_memory}];

@@ -9,34 +9,43 @@ namespace {
 
 using tables::Unit;
 using timeline::Kernel;
-using Launches = std::vector<const Kernel*>;
 
-/// Keeps the launches that share the key with the most time.
-template <class KeyOf>
-void keep_longest(const Scope& scope, Launches& launches, KeyOf key_of) {
-  std::map<decltype(key_of(Kernel{})), Nanos> times;
-  for (const Kernel* launch : launches) times[key_of(*launch)] += scope.counted(*launch).length();
-  const auto longest = std::max_element(
-      times.begin(), times.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
-  std::erase_if(launches, [&](const Kernel* launch) { return key_of(*launch) != longest->first; });
+/// The first of the launches that share the key with the most time, among those that are `wanted`.
+template <class Wanted, class KeyOf>
+const Kernel* first_of_longest(const Scope& scope, Wanted wanted, KeyOf key_of) {
+  FlatMap<decltype(key_of(Kernel{})), std::pair<Nanos, const Kernel*>> groups;
+  for (const Kernel& kernel : scope.rows<Kernel>()) {
+    if (!wanted(kernel) || !scope.has(kernel)) continue;
+    auto& [time, first] = groups[key_of(kernel)];
+    time += scope.counted(kernel).length();
+    if (first == nullptr) first = &kernel;
+  }
+  const auto longest =
+      std::max_element(groups.begin(), groups.end(), [](const auto& a, const auto& b) {
+        return std::tie(a.second.first, b.first) < std::tie(b.second.first, a.first);
+      });
+  return longest != groups.end() ? longest->second.second : nullptr;
 }
 
 /// The first launch in the shape that takes the most time, on the rank that spends most on it.
 const Kernel* typical_launch(const Scope& scope) {
-  Launches launches;
-  for (const Kernel& kernel : scope.rows<Kernel>()) {
-    if (scope.has(kernel) && kernel.symbol != 0 && computes(scope, kernel.name)) {
-      launches.push_back(&kernel);
-    }
-  }
-  if (launches.empty()) return nullptr;
-  keep_longest(scope, launches, [](const Kernel& launch) { return launch.symbol; });
-  keep_longest(scope, launches, [](const Kernel& launch) { return launch.rank; });
-  keep_longest(scope, launches, [](const Kernel& launch) {
-    return std::tuple(launch.grid_x, launch.grid_y, launch.grid_z, launch.block_x, launch.block_y,
-                      launch.block_z, launch.dynamic_shared, launch.registers, launch.mma);
-  });
-  return launches.front();
+  const auto is_named = [&](const Kernel& one) {
+    return one.symbol != 0 && computes(scope, one.name);
+  };
+  const Kernel* hottest =
+      first_of_longest(scope, is_named, [](const Kernel& one) { return std::tuple(one.symbol); });
+  if (hottest == nullptr) return nullptr;
+  const auto is_it = [&](const Kernel& one) {
+    return one.symbol == hottest->symbol && is_named(one);
+  };
+  const Rank rank =
+      first_of_longest(scope, is_it, [](const Kernel& one) { return std::tuple(one.rank); })->rank;
+  return first_of_longest(
+      scope, [&](const Kernel& one) { return one.rank == rank && is_it(one); },
+      [](const Kernel& one) {
+        return std::tuple(one.grid_x, one.grid_y, one.grid_z, one.block_x, one.block_y, one.block_z,
+                          one.dynamic_shared, one.registers, one.mma);
+      });
 }
 
 /// Launches that were not recorded are not counted, which errs towards one that exists.

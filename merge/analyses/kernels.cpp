@@ -53,14 +53,15 @@ Table kernel_table(const Scope& scope) {
     Common<std::uint32_t> static_shared{};
     Common<std::uint32_t> dynamic_shared{};
   };
-  std::unordered_map<StringId, Launches> kernels;
+  FlatMap<std::tuple<StringId>, Launches> kernels;
+  OccupancyCache occupancies(scope.timeline());
   for (const timeline::Kernel& kernel : scope.rows<timeline::Kernel>()) {
     if (!scope.has(kernel)) continue;
-    Launches& launches = kernels[kernel.name];
+    Launches& launches = kernels[{kernel.name}];
     const Nanos time = scope.counted(kernel).length();
     launches.activity.add(kernel.rank, time);
     launches.tensor.add(kernel.mma, time);
-    launches.occupancy.add(theoretical_occupancy(kernel, scope.timeline()), time);
+    launches.occupancy.add(occupancies.of(kernel), time);
     launches.grid.add({kernel.grid_x, kernel.grid_y, kernel.grid_z});
     launches.block.add({kernel.block_x, kernel.block_y, kernel.block_z});
     launches.cluster.add({kernel.cluster_x, kernel.cluster_y, kernel.cluster_z});
@@ -70,14 +71,15 @@ Table kernel_table(const Scope& scope) {
   }
   scope.for_each_total(ActivityKind::kernel, [&](const auto& total) {
     // A summary has no shapes, so none is known to hold for all launches.
-    Launches& launches = kernels[total.name];
+    Launches& launches = kernels[{total.name}];
     launches = Launches{.activity = std::move(launches.activity), .tensor = launches.tensor};
     launches.activity.add(total);
     launches.tensor.add(total.mma, total.time);
   });
   ActivityTable table(scope, &Process::cuda);
   auto units_by_kernel = measure_kernel_activity(scope);
-  for (const auto& [name, launches] : kernels) {
+  for (const auto& [key, launches] : kernels) {
+    const StringId name = std::get<0>(key);
     const UnitActivity& units = units_by_kernel[name];
     table.add(scope.timeline().text(name), launches.activity,
               {format_extent(launches.grid), format_extent(launches.block),

@@ -2,10 +2,10 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <unordered_map>
 
 #include "analyses/activity_totals.hpp"
 #include "analyses/analysis.hpp"
-#include "base/hash.hpp"
 
 namespace tcmpi::analyses {
 namespace {
@@ -19,20 +19,15 @@ using timeline::Site;
 
 /// One total for each rank, function and site. A call inside another is part of the outer one.
 std::vector<ActivityTotal> add_up_calls(const Scope& scope) {
-  using Key = std::tuple<Rank, StringId, std::uint64_t>;
-  const auto hash = [](const Key& key) {
-    return hash_step(std::get<2>(key) + std::get<0>(key), std::get<1>(key));
-  };
-  std::unordered_map<Key, std::size_t, decltype(hash)> places;
+  FlatMap<std::tuple<Rank, StringId, std::uint64_t>, bool> places;
   std::vector<ActivityTotal> totals;
   const auto add = [&](const auto& row, std::uint64_t calls, Nanos time, Nanos least, Nanos most) {
-    const auto [place, is_new] =
-        places.try_emplace({row.rank, row.function, row.site}, totals.size());
-    if (is_new) {
+    const std::size_t place = places.position_of({row.rank, row.function, row.site});
+    if (place == totals.size()) {
       totals.push_back(
           {.shortest = least, .site = row.site, .name = row.function, .rank = row.rank});
     }
-    ActivityTotal& total = totals[place->second];
+    ActivityTotal& total = totals[place];
     total.calls += calls;
     total.time += time;
     total.shortest = std::min(total.shortest, least);

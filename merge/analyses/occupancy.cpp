@@ -51,6 +51,12 @@ std::uint64_t blocks_by_shared_memory(const timeline::Kernel& launch, const Mult
   return taken > 0 ? sm.shared_kibibytes * 1024 / taken : unlimited;
 }
 
+double waves_of(const timeline::Kernel& launch, std::uint64_t blocks,
+                const timeline::Device& device) {
+  const double grid = static_cast<double>(launch.grid_x) * launch.grid_y * launch.grid_z;
+  return grid / static_cast<double>(blocks * device.multiprocessors);
+}
+
 }  // namespace
 
 std::optional<Occupancy> theoretical_occupancy(const timeline::Kernel& launch,
@@ -69,11 +75,22 @@ std::optional<Occupancy> theoretical_occupancy(const timeline::Kernel& launch,
                 Bound{blocks_by_shared_memory(launch, *sm), "shared_memory"}},
                [](const Bound& a, const Bound& b) { return a.first < b.first; });
   if (blocks == 0) return {};
-  const double grid = static_cast<double>(launch.grid_x) * launch.grid_y * launch.grid_z;
   return Occupancy{.blocks = blocks,
                    .share = static_cast<double>(blocks * warps) / static_cast<double>(sm->warps),
-                   .waves = grid / static_cast<double>(blocks * device.multiprocessors),
+                   .waves = waves_of(launch, blocks, device),
                    .limit = limit};
+}
+
+std::optional<Occupancy> OccupancyCache::of(const timeline::Kernel& launch) {
+  if (launch.device == timeline::no_row) return std::nullopt;
+  const timeline::Device& device = timeline_.rows<timeline::Device>()[launch.device];
+  const std::uint64_t threads = std::uint64_t{launch.block_x} * launch.block_y * launch.block_z;
+  std::optional<Occupancy>& known = known_[{
+      threads << 16 | launch.registers, std::uint64_t{launch.static_shared} + launch.dynamic_shared,
+      std::uint64_t{device.compute_capability} << 32 | device.multiprocessors}];
+  if (!known) known = theoretical_occupancy(launch, device);
+  if (known) known->waves = waves_of(launch, known->blocks, device);
+  return known;
 }
 
 void MeanOccupancy::add(const std::optional<Occupancy>& launch, Nanos time) {

@@ -1,9 +1,11 @@
 // How much of a GPU a launch can fill at best. docs/tensor-cores.md defines it.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string_view>
 
+#include "base/flat_map.hpp"
 #include "timeline/timeline.hpp"
 
 namespace tcmpi::analyses {
@@ -24,6 +26,18 @@ inline std::optional<Occupancy> theoretical_occupancy(const timeline::Kernel& la
   if (launch.device == timeline::no_row) return std::nullopt;
   return theoretical_occupancy(launch, timeline.rows<timeline::Device>()[launch.device]);
 }
+
+/// For many launches, of which few differ in anything but their grid.
+class OccupancyCache {
+ public:
+  explicit OccupancyCache(const timeline::Timeline& timeline) : timeline_(timeline) {}
+
+  std::optional<Occupancy> of(const timeline::Kernel& launch);
+
+ private:
+  const timeline::Timeline& timeline_;
+  FlatMap<std::array<std::uint64_t, 3>, std::optional<Occupancy>> known_;
+};
 
 /// Of several launches, weighted by their time. Nothing where that of any is not known.
 class MeanOccupancy {

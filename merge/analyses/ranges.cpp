@@ -1,5 +1,6 @@
 #include "analyses/analysis.hpp"
 #include "analyses/tensor_time.hpp"
+#include "base/sorting.hpp"
 
 namespace tcmpi::analyses {
 namespace {
@@ -30,8 +31,7 @@ std::map<Thread, std::vector<Launch>> launches_by_thread(const Scope& scope) {
     threads[{call.rank, call.thread}].push_back({call.start, &kernel});
   }
   for (auto& thread : threads) {
-    std::sort(thread.second.begin(), thread.second.end(),
-              [](Launch a, Launch b) { return a.time < b.time; });
+    sort_mostly_sorted(thread.second, [](Launch a, Launch b) { return a.time < b.time; });
   }
   return threads;
 }
@@ -93,7 +93,8 @@ void add_ranges(const Analysis& analysis, tables::Report& report) {
                                   {"kernel_ns", "kernels", Unit::nanos},
                                   {"tensor_core_share", "tensor", Unit::share},
                                   {"unknown_code_share", "", Unit::share}}};
-  const auto launches = launches_by_thread(scope);
+  std::map<Thread, std::vector<Launch>> launches;
+  if (!by_name.empty()) launches = launches_by_thread(scope);
   for (const auto& [key, ranges] : by_name) {
     Nanos host = ranges.summarised_time.value_or(0);
     bool saw_cuda = false;

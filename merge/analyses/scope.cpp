@@ -26,7 +26,7 @@ Nanos last_event_end(const timeline::Timeline& timeline) {
 }
 
 /// From the last end of MPI_Init to the last start of MPI_Finalize, as far as there are such.
-Interval default_window(const timeline::Timeline& timeline, Nanos last_event) {
+Interval default_window(const timeline::Timeline& timeline) {
   Interval window{0, unknown_time};
   Nanos known_until = INT64_MAX;
   for (const Process& process : timeline.rows<Process>()) {
@@ -38,7 +38,7 @@ Interval default_window(const timeline::Timeline& timeline, Nanos last_event) {
       known_until = std::min(known_until, process.last);
     }
   }
-  if (window.end == unknown_time) window.end = last_event;
+  if (window.end == unknown_time) window.end = last_event_end(timeline);
   window.end = std::max(std::min(window.end, known_until), window.start);
   return window;
 }
@@ -47,6 +47,7 @@ Interval default_window(const timeline::Timeline& timeline, Nanos last_event) {
 
 Scope::Scope(const timeline::Timeline& timeline, const Selection& selection)
     : timeline_(timeline),
+      nccl_kernels_(timeline.strings, record::is_nccl_kernel),
       selected_(rows<Process>().size(), selection.ranks.empty()),
       narrowed_(selection.from || selection.to || !selection.ranks.empty()) {
   for (const int rank : selection.ranks) {
@@ -90,8 +91,7 @@ void Scope::take_out_pauses() {
 }
 
 void Scope::choose_window(const Selection& selection) {
-  const Nanos last_event = last_event_end(timeline_);
-  window_ = default_window(timeline_, last_event);
+  window_ = default_window(timeline_);
   counted_ = {0, INT64_MAX};
   if (!selection.from && !selection.to) return;
   if (has_summaries_) {
@@ -99,6 +99,7 @@ void Scope::choose_window(const Selection& selection) {
                 Error::usage);
   }
 
+  const Nanos last_event = last_event_end(timeline_);
   const Interval usual = window_;
   window_ = {selection.from.value_or(usual.start),
              std::min(selection.to.value_or(usual.end), std::max(usual.end, last_event))};

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "tables/table.hpp"
+#include "timeline/string_set.hpp"
 #include "timeline/timeline.hpp"
 
 namespace tcmpi::analyses {
@@ -49,6 +50,8 @@ class Scope {
       if (total.kind == kind && has_rank(total.rank)) visit(total);
     }
   }
+
+  [[nodiscard]] bool is_nccl_kernel(StringId name) const { return nccl_kernels_.has(name); }
 
   [[nodiscard]] bool has_rank(Rank rank) const { return rank >= 0 && selected_[rank]; }
 
@@ -109,6 +112,7 @@ class Scope {
                const std::function<std::string(const timeline::Process&)>& blind_spot) const;
 
   const timeline::Timeline& timeline_;
+  timeline::StringSet nccl_kernels_;
   std::vector<bool> selected_;
   Interval window_{};
   Interval counted_{};

@@ -28,7 +28,7 @@ class TensorTime {
 
 /// Tells NCCL's kernels from those that compute.
 inline bool computes(const Scope& scope, StringId kernel_name) {
-  return !record::is_nccl_kernel(scope.timeline().text(kernel_name));
+  return !scope.is_nccl_kernel(kernel_name);
 }
 
 /// Of the compute kernels, for each rank. It is empty for a rank that lacks some of them.

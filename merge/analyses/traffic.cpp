@@ -2,6 +2,7 @@
 #include "analyses/analysis.hpp"
 #include "analyses/buffer_places.hpp"
 #include "analyses/byte_count.hpp"
+#include "base/flat_map.hpp"
 
 namespace tcmpi::analyses {
 namespace {
@@ -49,18 +50,11 @@ Table message_table(const Scope& scope) {
 struct Kind {
   std::string_view layer;
   std::string_view name;
-
-  /// MPI's come first.
-  bool operator<(const Kind& other) const {
-    return std::tuple(layer != "mpi", layer, name) <
-           std::tuple(other.layer != "mpi", other.layer, other.name);
-  }
 };
 
-constexpr Kind point_to_point{"mpi", "p2p"};
-constexpr Kind one_sided{"mpi", "rma"};
-constexpr Kind nccl_sends{"nccl", "p2p"};
-constexpr Kind copies{"cuda", "copy"};
+enum KindId : std::uint8_t { point_to_point, one_sided, copies, nccl_sends };
+constexpr std::array<Kind, 4> kinds{
+    {{"mpi", "p2p"}, {"mpi", "rma"}, {"cuda", "copy"}, {"nccl", "p2p"}}};
 
 class Traffic {
  public:
@@ -70,7 +64,7 @@ class Traffic {
     ByteCount from_device;
     ByteCount to_device;
   };
-  using Volumes = std::map<std::tuple<Kind, Rank, Rank>, Volume>;
+  using Volumes = FlatMap<std::tuple<KindId, Rank, Rank>, Volume>;
 
   explicit Traffic(const Analysis& analysis) : scope_(analysis.scope), places_(scope_.timeline()) {
     RowId row = 0;
@@ -83,7 +77,11 @@ class Traffic {
     for (const timeline::NcclTotal& total : scope_.rows<timeline::NcclTotal>()) add(total);
   }
 
-  [[nodiscard]] const Volumes& volumes() const { return volumes_; }
+  [[nodiscard]] auto sorted_volumes() const {
+    std::vector sorted(volumes_.begin(), volumes_.end());
+    std::ranges::sort(sorted, [](const auto& a, const auto& b) { return a.first < b.first; });
+    return sorted;
+  }
 
  private:
   struct End {
@@ -98,7 +96,7 @@ class Traffic {
 
   [[nodiscard]] End somewhere_on(Rank rank) const { return {rank, places_.of_any_on(rank)}; }
 
-  void add(Kind kind, End from, End to, std::uint64_t messages, std::int64_t bytes) {
+  void add(KindId kind, End from, End to, std::uint64_t messages, std::int64_t bytes) {
     if (from.rank < 0 || to.rank < 0) return;
     if (!scope_.has_rank(from.rank) && !scope_.has_rank(to.rank)) return;
     Volume& volume = volumes_[{kind, from.rank, to.rank}];
@@ -216,13 +214,13 @@ Table traffic_table(const Analysis& analysis) {
                {"to_device_bytes", "", Unit::bytes}}};
   table.weight = "bytes";
   const Traffic traffic(analysis);
-  for (const auto& [key, volume] : traffic.volumes()) {
-    const auto [kind, from, to] = key;
-    if (kind.name == one_sided.name)
-      table.title = "Point-to-point traffic (p2p) and one-sided traffic (rma)";
+  for (const auto& [key, volume] : traffic.sorted_volumes()) {
+    const auto [id, from, to] = key;
+    const Kind& kind = kinds[id];
+    if (id == one_sided) table.title = "Point-to-point traffic (p2p) and one-sided traffic (rma)";
     if (kind.layer != "mpi") table.columns.front().title = "layer";
     // Of NCCL's sends, only those in a summarised graph have unknown bytes.
-    const bool counted = kind.layer != nccl_sends.layer || volume.bytes.value().is_available();
+    const bool counted = id != nccl_sends || volume.bytes.value().is_available();
     table.add({std::string(kind.layer), std::string(kind.name), from, to,
                counted ? Value(volume.messages) : Unavailable{}, volume.bytes.value(),
                host_of(from), host_of(to), gpus[from], gpus[to], volume.from_device.value(),

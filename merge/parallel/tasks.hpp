@@ -34,6 +34,10 @@ void in_order(const Work& work);
 
 void for_each(std::size_t tasks, const std::function<void(std::size_t task)>& run);
 
+inline void side_by_side(const std::vector<std::function<void()>>& tasks) {
+  for_each(tasks.size(), [&](std::size_t task) { tasks[task](); });
+}
+
 constexpr std::size_t rows_per_piece = 1 << 15;
 
 constexpr std::size_t count_pieces(std::size_t rows, std::size_t each = rows_per_piece) {
@@ -49,14 +53,6 @@ auto piece_of(Rows& rows, std::size_t piece, std::size_t each = rows_per_piece) 
 template <class Rows, class Visit>
 void for_each_piece(Rows& rows, Visit visit) {
   for_each(count_pieces(rows.size()), [&](std::size_t piece) { visit(piece_of(rows, piece)); });
-}
-
-/// What `measure(span)` gives for each piece of a table.
-template <class Rows, class Measure>
-auto measure_pieces(const Rows& rows, Measure measure) {
-  std::vector<decltype(measure(piece_of(rows, 0)))> results(count_pieces(rows.size()));
-  for_each(results.size(), [&](std::size_t at) { results[at] = measure(piece_of(rows, at)); });
-  return results;
 }
 
 /// The cores that this process is bound to.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "records/strings.hpp"
 
 namespace tcmpi::timeline {
@@ -14,6 +16,7 @@ class StringSet {
   }
 
   [[nodiscard]] bool has(StringId id) const { return id < members_.size() && members_[id] != 0; }
+  [[nodiscard]] bool has_any() const { return std::ranges::count(members_, 1) > 0; }
 
  private:
   std::vector<std::uint8_t> members_;

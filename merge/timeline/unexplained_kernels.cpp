@@ -1,5 +1,7 @@
 #include "timeline/unexplained_kernels.hpp"
 
+#include "timeline/string_set.hpp"
+
 namespace tcmpi::timeline {
 
 std::vector<bool> find_unexplained_nccl_kernels(const Timeline& timeline) {
@@ -11,13 +13,14 @@ std::vector<bool> find_unexplained_nccl_kernels(const Timeline& timeline) {
   std::vector<bool> paused(timeline.rows<Process>().size());
   for (const Pause& pause : timeline.rows<Pause>()) paused[pause.rank] = true;
   std::vector<bool> ranks(paused.size());
-  for (std::size_t row = 0; row < kernels.size(); ++row) {
+  const StringSet of_nccl(timeline.strings, record::is_nccl_kernel);
+  const std::size_t suspects = of_nccl.has_any() ? kernels.size() : 0;
+  for (std::size_t row = 0; row < suspects; ++row) {
     const Kernel& kernel = kernels[row];
     const bool may_be_from_a_pause =
         paused[kernel.rank] && kernel.graph_node == 0 &&
         timeline.rows<Process>()[kernel.rank].nccl != record::SourceState::unused;
-    if (!explained[row] && !may_be_from_a_pause &&
-        record::is_nccl_kernel(timeline.text(kernel.name))) {
+    if (!explained[row] && !may_be_from_a_pause && of_nccl.has(kernel.name)) {
       ranks[kernel.rank] = true;
     }
   }

@@ -1,18 +1,9 @@
 #include "base/intervals.hpp"
 
-#include <utility>
+#include "base/sorting.hpp"
 
 namespace tcmpi {
 namespace {
-
-void append(std::vector<Interval>& intervals, Interval interval) {
-  if (!intervals.empty() && interval.start >= intervals.back().start &&
-      interval.start <= intervals.back().end) {
-    intervals.back().end = std::max(intervals.back().end, interval.end);
-  } else {
-    intervals.push_back(interval);
-  }
-}
 
 template <class Visit>
 void for_each_overlap(const std::vector<Interval>& a, const std::vector<Interval>& b, Visit visit) {
@@ -24,18 +15,15 @@ void for_each_overlap(const std::vector<Interval>& a, const std::vector<Interval
 
 }  // namespace
 
-void TimeSet::add(Interval interval) {
-  if (interval.length() == 0) return;
-  if (!intervals_.empty() && interval.start < intervals_.back().start) sorted_ = false;
-  append(intervals_, interval);
-}
-
 const std::vector<Interval>& TimeSet::intervals() const {
   if (!sorted_) {
-    std::vector<Interval> pieces = std::exchange(intervals_, {});
-    std::stable_sort(pieces.begin(), pieces.end(),
-                     [](Interval a, Interval b) { return a.start < b.start; });
-    for (const Interval& piece : pieces) append(intervals_, piece);
+    sort_mostly_sorted(intervals_, [](Interval a, Interval b) { return a.start < b.start; });
+    auto last = intervals_.begin();
+    for (const Interval piece : intervals_) {
+      if (piece.start > last->end) *++last = piece;
+      last->end = std::max(last->end, piece.end);
+    }
+    intervals_.erase(last + 1, intervals_.end());
     sorted_ = true;
   }
   return intervals_;
@@ -47,8 +35,7 @@ std::int64_t TimeSet::length() const {
   return total;
 }
 
-std::int64_t TimeSet::length_within(Interval interval) const {
-  if (intervals_.empty()) return 0;
+std::int64_t TimeSet::search_length_within(Interval interval) const {
   auto piece = std::partition_point(intervals().begin(), intervals().end(),
                                     [&](Interval one) { return one.end <= interval.start; });
   std::int64_t total = 0;
@@ -65,7 +52,10 @@ std::int64_t TimeSet::length_in_common(const TimeSet& other) const {
 }
 
 TimeSet operator|(const TimeSet& a, const TimeSet& b) {
+  if (a.intervals().empty()) return b.intervals().empty() ? a : b;
+  if (b.intervals().empty()) return a;
   TimeSet either;
+  either.intervals_.reserve(a.pieces() + b.pieces());
   auto theirs = b.intervals().begin();
   for (const Interval& ours : a.intervals()) {
     while (theirs != b.intervals_.end() && theirs->start < ours.start) either.add(*theirs++);

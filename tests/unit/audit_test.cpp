@@ -72,8 +72,10 @@ TEST(AuditPaths, AreUnknownWithoutTopologyOrBuffers) {
 TEST(AuditPaths, OfRanksThatShareAGpuKeepTheRanksApart) {
   Job job(1, 2);
   job.send_on_gpus(0, 1, mega, giga);
-  job.timeline.for_each_reference([]<class Table>(RowId& row, const std::vector<Table>&) {
-    if (std::is_same_v<Table, timeline::Device> && row == 1) row = 0;
+  job.timeline.for_each_table([]<class Event>(std::vector<Event>& events) {
+    for ([[maybe_unused]] Event& event : events) {
+      if constexpr (requires { event.device; }) event.device = std::min<RowId>(event.device, 0);
+    }
   });
   const Row pair = only(job.audit(), "pairs");
   EXPECT_EQ(pair.text("path"), "same_gpu");

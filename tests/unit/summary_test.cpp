@@ -6,7 +6,8 @@
 #include <random>
 
 #include "analyses/analyse.hpp"
-#include "files/run_loader.hpp"
+#include "store/rank_file.hpp"
+#include "store/run_files.hpp"
 
 namespace tcmpi::summary {
 namespace {
@@ -125,7 +126,11 @@ Recording summarised(const Recording& events) {
 
 TEST(Summary, OfARunOnAGpuHasTheTablesOfItsEvents) {
   for (const char* name : {"gpu-workload", "gpu-overlap"}) {
-    assembly::Run run = files::load_run(std::filesystem::path(TCMPI_FIXTURES) / "format-1" / name);
+    const auto directory = std::filesystem::path(TCMPI_FIXTURES) / "format-1" / name;
+    assembly::Run run;
+    for (const auto& path : store::list_run_files(directory).rank_files) {
+      run.recordings.push_back(store::read_rank_file(path));
+    }
     const tables::Report expected = analyses::analyse(assembly::assemble(run));
     for (Recording& recording : run.recordings) recording = summarised(recording);
     const tables::Report found = analyses::analyse(assembly::assemble(run));

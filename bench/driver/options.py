@@ -34,7 +34,7 @@ def parse_options(parts: list[str]) -> Options:
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description="Measures tcmpi beside the bare program, the floor and EZTrace, on 2 ranks.",
-        epilog="With --gpu as its first argument it measures on a GPU; see --gpu --help.",
+        epilog="With --gpu or --merge first, it measures on a GPU or the merge; see their --help.",
     )
     add = parser.add_argument
     add("--parts", nargs="+", choices=parts, default=parts, metavar="PART", help=", ".join(parts))

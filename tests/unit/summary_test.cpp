@@ -6,6 +6,7 @@
 #include <random>
 
 #include "analyses/analyse.hpp"
+#include "assembly/assemble.hpp"
 #include "store/rank_file.hpp"
 #include "store/run_files.hpp"
 

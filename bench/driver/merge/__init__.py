@@ -1,0 +1,1 @@
+"""Measures the merge on synthetic runs whose answers are known."""

@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 

@@ -28,7 +28,8 @@ def anew(file, **storage):
 def claim_rows(file, _):
     for name in list(file["mpi_call"]):
         dtype = file["mpi_call"].pop(name).dtype
-        file["mpi_call"].create_dataset(name, (1 << 50,), dtype, chunks=(1024,))[0] = 1
+        storage = {"chunks": (1024,), "maxshape": (None,)}
+        file["mpi_call"].create_dataset(name, (1 << 40,), dtype, **storage)[0] = 1
 
 
 def link_elsewhere(file, pipe):

@@ -199,7 +199,9 @@ def test_a_summary_survives_the_death_of_tcmpi(tmp_path):
     finish(process, -signal.SIGKILL)
     result = report(tmp_path)
     assert (calls(result)["MPI_Barrier"], result["run"]["complete"]) == (10, False)
-    assert result["run"]["elapsed_ns"] < 100 * MILLISECOND, "what it did after that is not known"
+    (rank,) = result["ranks"]
+    assert rank["ended_in"] == "MPI_Recv"
+    assert rank["useful_ns"] < 100 * MILLISECOND, "the call that never returned is no work"
 
 
 @pytest.mark.parametrize(

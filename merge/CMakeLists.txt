@@ -53,6 +53,7 @@ tcmpi_library(tcmpi_analyses
   SOURCES analyses/activity_totals.cpp analyses/analyse.cpp analyses/buffer_places.cpp
           analyses/collectives.cpp analyses/devices.cpp analyses/efficiency.cpp analyses/file_io.cpp
           analyses/findings.cpp analyses/gpu_hardware.cpp analyses/gpu_time.cpp
+          analyses/concurrency.cpp analyses/work_in_order.cpp
           analyses/graph_nodes.cpp analyses/host_time.cpp analyses/hot_spots.cpp
           analyses/hottest_kernel.cpp analyses/job.cpp
           analyses/kernels.cpp analyses/memory.cpp

@@ -27,11 +27,11 @@ std::optional<Efficiency> make_tree(std::vector<Load> loads, std::optional<Nanos
 }
 
 std::optional<Efficiency> gpu_tree(const std::vector<std::vector<const Lane*>>& units,
-                                   Nanos elapsed) {
+                                   GpuTime Lane::*unit, Nanos elapsed) {
   std::vector<Load> loads;
   Nanos longest_active = 0;
   for (const auto& lanes : units) {
-    const std::optional<GpuTime> busy = busy_time(lanes);
+    const std::optional<GpuTime> busy = busy_time(lanes, unit);
     if (!busy) continue;
     loads.push_back({lanes.size() == 1 ? lanes.front()->rank : no_rank, busy->compute});
     longest_active = std::max(longest_active, busy->active);
@@ -74,8 +74,8 @@ Efficiencies measure_efficiencies(const Scope& scope, const std::vector<HostTime
   const bool shared = devices.size() < shares.size();
   // Summaries do not say when each rank had a GPU that they share.
   if (shared && scope.has_summaries()) devices.clear();
-  return {make_tree(std::move(useful), std::nullopt, elapsed), gpu_tree(shares, elapsed),
-          gpu_tree(devices, elapsed), shared};
+  return {make_tree(std::move(useful), std::nullopt, elapsed), gpu_tree(shares, &Lane::own, elapsed),
+          gpu_tree(devices, &Lane::of_device, elapsed), shared};
 }
 
 void add_efficiency(const Analysis& analysis, tables::Report& report) {

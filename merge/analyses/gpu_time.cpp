@@ -1,8 +1,10 @@
 #include "analyses/gpu_time.hpp"
 
+#include <deque>
 #include <functional>
-#include <set>
+#include <numeric>
 
+#include "analyses/work_in_order.hpp"
 #include "base/flat_map.hpp"
 #include "parallel/tasks.hpp"
 
@@ -12,84 +14,136 @@ namespace {
 using timeline::no_row;
 using timeline::RowId;
 
-std::vector<TimeSet> mpi_in_flight(const Scope& scope) {
-  std::vector<TimeSet> ranks(scope.rows<timeline::Process>().size());
-  const auto& calls = scope.rows<timeline::MpiCall>();
-  const auto add = [&](RowId posted, RowId completed) {
-    if (posted == no_row) return;
-    const Interval span{calls[posted].start,
-                        end_of(calls[completed != no_row ? completed : posted])};
-    ranks[calls[posted].rank].add(span.within(scope.window()));
-  };
-  for (const timeline::Message& message : scope.rows<timeline::Message>()) {
-    add(message.send_call, message.send_end_call);
-    add(message.receive_call, message.receive_end_call);
+/// Takes work in the order of its starts. All that it has taken began by `now_`, so from then on
+/// each kind runs without a break up to its latest end.
+class Gauge {
+ public:
+  void add(const Work& work) {
+    Nanos& until = until_[work.kind];
+    if (work.span.start > until) advance(work.span.start);
+    until = std::max(until, work.span.end);
   }
-  for (const auto& part : scope.rows<timeline::CollectivePart>()) add(part.call, part.end_call);
-  for (const auto& access : scope.rows<timeline::OneSided>()) add(access.call, no_row);
-  return ranks;
-}
 
-void keep_recorded_time(const Scope& scope, Lane& lane) {
-  if (scope.rows<timeline::Pause>().empty()) return;
-  const TimeSet recorded = scope.recorded_time(lane.rank);
-  for (TimeSet* time : {&lane.compute, &lane.nccl, &lane.copies, &lane.memsets}) {
-    *time = *time & recorded;
+  GpuTime finish() {
+    advance(INT64_MAX);
+    return time_;
   }
-  for (auto& stream : lane.streams) stream.second = stream.second & recorded;
-  lane.whole = lane.whole && recorded.pieces() > 0;
-}
 
-GpuTime time_of(const TimeSet& compute, const TimeSet& nccl, const TimeSet& copies) {
-  const Nanos computing = compute.length();
-  const TimeSet others = nccl | copies;
-  return {computing, computing + nccl.length() - nccl.length_in_common(compute),
-          computing + others.length() - others.length_in_common(compute)};
-}
+ private:
+  void advance(Nanos to) {
+    const auto run = [&](Work::Kind kind) { return std::clamp(until_[kind], now_, to) - now_; };
+    const Nanos compute = run(Work::compute);
+    const Nanos nccl = run(Work::nccl);
+    const Nanos copies = run(Work::copy);
+    const Nanos mpi = run(Work::mpi);
+    const auto add_to = [&](Hiding& hiding, Nanos length) {
+      hiding.total += length;
+      hiding.hidden += std::min(length, compute);
+    };
+    time_.compute += compute;
+    time_.kernels += std::max(compute, nccl);
+    time_.active += std::max({compute, nccl, copies, run(Work::memset)});
+    add_to(time_.mpi, mpi);
+    add_to(time_.copies, copies);
+    add_to(time_.nccl, nccl);
+    add_to(time_.communication, std::max({mpi, copies, nccl}));
+    now_ = to;
+  }
 
-void measure(const Scope& scope, const TimeSet& all_mpi, Lane& lane) {
-  keep_recorded_time(scope, lane);
-  const bool pauses = !scope.rows<timeline::Pause>().empty();
-  const TimeSet recorded_mpi = pauses ? all_mpi & scope.recorded_time(lane.rank) : TimeSet();
-  const TimeSet& mpi = pauses ? recorded_mpi : all_mpi;
-  const auto hiding_of = [&](const TimeSet& time) {
-    return Hiding{time.length(), time.length_in_common(lane.compute)};
-  };
-  lane.busy = time_of(lane.compute, lane.nccl, lane.copies | lane.memsets);
-  lane.of_mpi = hiding_of(mpi);
-  lane.of_copies = hiding_of(lane.copies);
-  lane.of_nccl = hiding_of(lane.nccl);
-  const TimeSet on_gpu = lane.copies | lane.nccl;
-  lane.of_all = on_gpu.pieces() > 0 ? hiding_of(mpi | on_gpu) : lane.of_mpi;
-}
+  Nanos now_ = 0;
+  std::array<Nanos, Work::kinds> until_{};
+  GpuTime time_;
+};
 
-using Lanes = std::map<std::pair<Rank, RowId>, Lane>;
-
-Lanes collect_work(const Scope& scope) {
-  Lanes lanes;
-  FlatMap<std::tuple<Rank, RowId, std::uint32_t, std::uint32_t>, std::pair<Lane*, TimeSet*>> known;
-  const auto add = [&](const auto& work, TimeSet Lane::*kind) {
-    if (!scope.has_rank(work.rank) || work.device == no_row) return;
-    auto& [lane, stream] = known[{work.rank, work.device, work.context, work.stream}];
-    if (lane == nullptr) {
-      lane = &lanes[{work.rank, work.device}];
-      stream = &lane->streams[{work.context, work.stream}];
+/// Those of each lane. One that is alone on its rank or its device needs no second gauge for that.
+class Gauges {
+ public:
+  Gauges(const Scope& scope, const std::vector<Lane>& lanes)
+      : first_of_rank_(scope.rows<timeline::Process>().size() + 1) {
+    std::vector<int> lanes_of_device(scope.rows<timeline::Device>().size());
+    for (const Lane& lane : lanes) {
+      ++first_of_rank_[lane.rank + 1];
+      ++lanes_of_device[lane.device];
     }
-    const Interval span = interval_of(work).within(scope.window());
-    (lane->*kind).add(span);
-    stream->add(span);
+    std::map<Rank, Gauge*> ranks;
+    std::map<RowId, Gauge*> devices;
+    const auto shared = [&](Gauge*& gauge) {
+      return gauge != nullptr ? gauge : gauge = &shared_.emplace_back();
+    };
+    for (const Lane& lane : lanes) {
+      lanes_.push_back(
+          {lane.device, first_of_rank_[lane.rank + 1] > 1 ? shared(ranks[lane.rank]) : nullptr,
+           lanes_of_device[lane.device] > 1 ? shared(devices[lane.device]) : nullptr, Gauge()});
+    }
+    std::partial_sum(first_of_rank_.begin(), first_of_rank_.end(), first_of_rank_.begin());
+  }
+
+  void add(const Work& work) {
+    for (std::size_t at = first_of_rank_[work.rank]; at < first_of_rank_[work.rank + 1]; ++at) {
+      OfLane& lane = lanes_[at];
+      if (work.kind != Work::mpi && work.device != lane.device) continue;
+      lane.own.add(work);
+      if (lane.of_rank != nullptr) lane.of_rank->add(work);
+      if (lane.of_device != nullptr && work.kind != Work::mpi) lane.of_device->add(work);
+    }
+  }
+
+  void finish(std::vector<Lane>& lanes) {
+    for (std::size_t at = 0; at < lanes.size(); ++at) {
+      OfLane& gauges = lanes_[at];
+      const GpuTime own = lanes[at].own = gauges.own.finish();
+      lanes[at].of_rank = gauges.of_rank != nullptr ? gauges.of_rank->finish() : own;
+      lanes[at].of_device = gauges.of_device != nullptr ? gauges.of_device->finish() : own;
+    }
+  }
+
+ private:
+  struct OfLane {
+    RowId device;
+    Gauge* of_rank;
+    Gauge* of_device;
+    Gauge own;
   };
-  for (const timeline::Kernel& kernel : scope.rows<timeline::Kernel>()) {
-    add(kernel, scope.is_nccl_kernel(kernel.name) ? &Lane::nccl : &Lane::compute);
-  }
-  for (const timeline::Copy& copy : scope.rows<timeline::Copy>()) {
-    add(copy, copy.kind == record::CopyKind::memset ? &Lane::memsets : &Lane::copies);
-  }
+
+  std::vector<std::size_t> first_of_rank_;
+  std::vector<OfLane> lanes_;
+  std::deque<Gauge> shared_;
+};
+
+std::vector<Lane> find_lanes(const Scope& scope) {
+  const auto& processes = scope.rows<timeline::Process>();
+  FlatMap<std::pair<Rank, RowId>, const timeline::GpuTotal*> used;
+  const auto has_lane = [&](const auto& row) {
+    return scope.has_rank(row.rank) && row.device != no_row;
+  };
+  const auto add_all = [&](const auto& rows) {
+    for (const auto& row : rows) {
+      if (has_lane(row)) used.position_of({row.rank, row.device});
+    }
+  };
+  add_all(scope.rows<timeline::Kernel>());
+  add_all(scope.rows<timeline::Copy>());
   for (const timeline::GpuTotal& total : scope.rows<timeline::GpuTotal>()) {
-    if (scope.has_rank(total.rank) && total.device != no_row) {
-      lanes[{total.rank, total.device}].total = &total;
-    }
+    if (has_lane(total)) used[{total.rank, total.device}] = &total;
   }
+  if (!scope.timeline().has_gpu_work() && used.size() == 0) return {};
+  std::vector<bool> works(processes.size());
+  for (const auto& lane : used) works[lane.first.first] = true;
+  for (const timeline::Stream& stream : scope.rows<timeline::Stream>()) {
+    if (has_lane(stream) && !works[stream.rank]) used.position_of({stream.rank, stream.device});
+  }
+
+  const bool pauses = !scope.rows<timeline::Pause>().empty();
+  std::vector<Lane> lanes;
+  for (const auto& [key, total] : used) {
+    Lane& lane = lanes.emplace_back();
+    std::tie(lane.rank, lane.device) = key;
+    lane.whole = processes[lane.rank].cuda_is_whole() &&
+                 (!pauses || scope.recorded_time(lane.rank).pieces() > 0);
+    lane.mpi_known = scope.knows_all_mpi_of(processes[lane.rank]);
+    lane.total = total;
+  }
+  std::ranges::sort(lanes, {}, [](const Lane& lane) { return std::pair(lane.rank, lane.device); });
   return lanes;
 }
 
@@ -97,34 +151,14 @@ Lanes collect_work(const Scope& scope) {
 
 std::vector<Lane> measure_gpu_time(const Scope& scope) {
   if (!scope.timeline().has_gpu_work() && scope.rows<timeline::Copy>().empty()) return {};
-  Lanes lanes;
-  std::vector<TimeSet> mpi;
+  std::vector<Lane> lanes;
+  std::vector<Nanos> completions;
   parallel::side_by_side(
-      {[&] { mpi = mpi_in_flight(scope); }, [&] { lanes = collect_work(scope); }});
-  if (!scope.timeline().has_gpu_work() && lanes.empty()) return {};
-  std::set<Rank> working;
-  for (const auto& lane : lanes) working.insert(lane.first.first);
-  for (const timeline::Stream& stream : scope.rows<timeline::Stream>()) {
-    if (scope.has_rank(stream.rank) && stream.device != no_row && !working.contains(stream.rank)) {
-      lanes.try_emplace({stream.rank, stream.device});
-    }
-  }
-
-  std::vector<Lane> list;
-  for (auto& [key, lane] : lanes) {
-    std::tie(lane.rank, lane.device) = key;
-    const timeline::Process& process = scope.rows<timeline::Process>()[lane.rank];
-    lane.whole = process.cuda_is_whole();
-    lane.mpi_known = scope.knows_all_mpi_of(process);
-    list.push_back(std::move(lane));
-  }
-  // Sets sort themselves when first read, which must not be by several threads at once.
-  parallel::for_each(mpi.size(), [&](std::size_t rank) { std::ignore = mpi[rank].intervals(); });
-  parallel::for_each(list.size(), [&](std::size_t index) {
-    measure(scope, mpi[list[index].rank], list[index]);
-    for (const auto& stream : list[index].streams) std::ignore = stream.second.intervals();
-  });
-  return list;
+      {[&] { completions = find_completions(scope); }, [&] { lanes = find_lanes(scope); }});
+  Gauges gauges(scope, lanes);
+  for_each_work(scope, completions, [&](const Work& work) { gauges.add(work); });
+  gauges.finish(lanes);
+  return lanes;
 }
 
 std::map<RowId, std::vector<const Lane*>> by_device(const std::vector<Lane>& lanes) {
@@ -138,7 +172,7 @@ bool are_whole(const std::vector<const Lane*>& lanes) {
                      [](const Lane* lane) { return lane->whole && lane->total == nullptr; });
 }
 
-std::optional<GpuTime> busy_time(const std::vector<const Lane*>& lanes) {
+std::optional<GpuTime> busy_time(const std::vector<const Lane*>& lanes, GpuTime Lane::*whole) {
   if (lanes.size() == 1 && lanes[0]->whole && lanes[0]->total != nullptr) {
     const timeline::GpuTotal& total = *lanes[0]->total;
     if (total.copies == timeline::unknown_time) return std::nullopt;
@@ -146,37 +180,28 @@ std::optional<GpuTime> busy_time(const std::vector<const Lane*>& lanes) {
     return GpuTime{total.compute, kernels, kernels + total.copies};
   }
   if (!are_whole(lanes)) return std::nullopt;
-  if (lanes.size() == 1) return lanes[0]->busy;
-  TimeSet compute;
-  TimeSet nccl;
-  TimeSet copies;
-  for (const Lane* lane : lanes) {
-    compute.add(lane->compute);
-    nccl.add(lane->nccl);
-    copies.add(lane->copies | lane->memsets);
-  }
-  return time_of(compute, nccl, copies);
+  return lanes.empty() ? GpuTime() : lanes[0]->*whole;
 }
 
 Overlap measure_overlap(const std::vector<const Lane*>& lanes) {
   Overlap overlap;
   if (!are_whole(lanes)) return overlap;
-  const auto hidden_share = [&](Hiding Lane::*communication,
+  const auto hidden_share = [&](Hiding GpuTime::*communication,
                                 std::optional<Nanos>* exposed = nullptr) {
     Nanos hidden = 0;
     Nanos total = 0;
     for (const Lane* lane : lanes) {
-      hidden += (lane->*communication).hidden;
-      total += (lane->*communication).total;
+      hidden += (lane->own.*communication).hidden;
+      total += (lane->own.*communication).total;
     }
     if (exposed != nullptr) *exposed = total - hidden;
     return tables::ratio(hidden, total);
   };
-  overlap.copies = hidden_share(&Lane::of_copies);
-  overlap.nccl = hidden_share(&Lane::of_nccl);
+  overlap.copies = hidden_share(&GpuTime::copies);
+  overlap.nccl = hidden_share(&GpuTime::nccl);
   if (!std::all_of(lanes.begin(), lanes.end(), std::mem_fn(&Lane::mpi_known))) return overlap;
-  overlap.mpi = hidden_share(&Lane::of_mpi);
-  overlap.all = hidden_share(&Lane::of_all, &overlap.exposed);
+  overlap.mpi = hidden_share(&GpuTime::mpi);
+  overlap.all = hidden_share(&GpuTime::communication, &overlap.exposed);
   return overlap;
 }
 

@@ -6,17 +6,21 @@
 
 namespace tcmpi::analyses {
 
-/// For how long any of some lanes was busy.
-struct GpuTime {
-  Nanos compute;
-  Nanos kernels;  ///< NCCL's too
-  Nanos active;   ///< copies and memsets too
-};
-
 /// How long some communication went on, and how much of that lies behind compute kernels.
 struct Hiding {
   Nanos total = 0;
   Nanos hidden = 0;
+};
+
+/// For how long any of some lanes was busy.
+struct GpuTime {
+  Nanos compute = 0;  ///< kernels other than NCCL's
+  Nanos kernels = 0;  ///< NCCL's too
+  Nanos active = 0;   ///< copies and memsets too
+  Hiding mpi{};       ///< the rank's messages and collectives, from posting to completion
+  Hiding copies{};
+  Hiding nccl{};
+  Hiding communication{};  ///< any of those three
 };
 
 /// What one rank did on one GPU within the window.
@@ -25,23 +29,16 @@ struct Lane {
   timeline::RowId device = timeline::no_row;
   bool whole = true;  ///< no GPU record of the rank is missing
   bool mpi_known = true;
-  TimeSet compute;  ///< kernels other than NCCL's
-  TimeSet nccl;
-  TimeSet copies;
-  TimeSet memsets;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, TimeSet> streams;
+  GpuTime own;
+  GpuTime of_rank;    ///< on all its GPUs
+  GpuTime of_device;  ///< from all its ranks; MPI counts only where that is one
 
-  GpuTime busy{};
-  Hiding of_mpi;  ///< the rank's messages and collectives, from posting to completion
-  Hiding of_copies;
-  Hiding of_nccl;
-  Hiding of_all;
-
-  const timeline::GpuTotal* total = nullptr;  ///< in place of the sets, after --summary
+  const timeline::GpuTotal* total = nullptr;  ///< in place of the times, after --summary
 };
 
-/// Nothing where records are missing, or where it would take the union of several summaries.
-std::optional<GpuTime> busy_time(const std::vector<const Lane*>& lanes);
+/// `lanes` are all those that make up the `whole`. Nothing where records are missing, or where it
+/// would take the union of several summaries.
+std::optional<GpuTime> busy_time(const std::vector<const Lane*>& lanes, GpuTime Lane::*whole);
 
 /// A lane for each rank in the scope and each GPU that it gave work to, sorted by rank. A rank that
 /// gave none while others did has an empty lane on each GPU that it opened.

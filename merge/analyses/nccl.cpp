@@ -165,7 +165,7 @@ void add_nccl(const Analysis& analysis, tables::Report& report) {
   // A timeline of an earlier format has NCCL's kernels and no word of its calls.
   const bool only_kernels =
       !used && std::any_of(analysis.lanes.begin(), analysis.lanes.end(), [](const Lane& lane) {
-        return lane.nccl.pieces() > 0 || (lane.total != nullptr && lane.total->nccl > 0);
+        return lane.own.nccl.total > 0 || (lane.total != nullptr && lane.total->nccl > 0);
       });
   const auto add = [&](Table table, const char* what, const char* unknown) {
     scope.explain_nccl_table(table, what);

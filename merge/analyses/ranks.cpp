@@ -80,12 +80,10 @@ void add_ranks(const Analysis& analysis, tables::Report& report) {
   for (const timeline::Process& process : processes) {
     if (!scope.has_rank(process.rank)) continue;
     std::vector<const Lane*> lanes;
-    TimeSet copies;
     for (; lane != analysis.lanes.end() && lane->rank == process.rank; ++lane) {
       lanes.push_back(&*lane);
-      copies.add(lane->copies);
     }
-    const auto busy = process.cuda_is_whole() ? busy_time(lanes) : std::nullopt;
+    const auto busy = process.cuda_is_whole() ? busy_time(lanes, &Lane::of_rank) : std::nullopt;
     const HostTime& host = analysis.hosts[process.rank];
     const bool aligned = process.clock_error != timeline::unknown_time;
     const timeline::RankEnd& end = ends[process.rank];
@@ -96,7 +94,7 @@ void add_ranks(const Analysis& analysis, tables::Report& report) {
                host.mpi,
                host.cuda_blocked,
                busy ? Value(busy->compute) : Unavailable{},
-               busy && are_whole(lanes) ? Value(copies.length()) : Unavailable{},
+               busy && are_whole(lanes) ? Value(busy->copies.total) : Unavailable{},
                measure_overlap(lanes).all,
                host.stalled,
                host.paused,

@@ -4,7 +4,6 @@
 #include "assembly/import_job.hpp"
 #include "assembly/memory.hpp"
 #include "assembly/renumbering.hpp"
-#include "matching/messages.hpp"
 #include "parallel/tasks.hpp"
 
 namespace tcmpi::assembly {
@@ -50,6 +49,7 @@ void link_buffers(const std::vector<Row>& rows, const std::vector<std::uint64_t>
 Assembler::Assembler(std::size_t most_ranks, const RowCounts& expected) {
   run_.recordings.reserve(most_ranks);  // the sources refer to them
   sources_.reserve(most_ranks);
+  messages_.reserve(expected[record::All::index_of<record::MpiPost>()]);
   make_room<timeline::MpiCall, record::MpiCall>(timeline_, expected);
   make_room<timeline::CollectivePart, record::MpiCollective>(timeline_, expected);
   make_room<timeline::CudaCall, record::CudaCall>(timeline_, expected);
@@ -104,13 +104,12 @@ void Assembler::add(Digest digest) {
   append_rows(digest.own, numbers);
   import_job(recording.info, timeline_);
 
-  matching::Halves& halves = halves_.emplace_back(std::move(digest.halves));
-  halves.first_call = numbers.of<timeline::MpiCall>(0);
-  for (matching::Side* side : {&halves.sends, &halves.receives}) {
+  for (matching::Side* side : {&digest.halves.sends, &digest.halves.receives}) {
     for (matching::Route& route : side->routes) {
       route.communicator = numbers.of<timeline::Communicator>(route.communicator);
     }
   }
+  messages_.add(digest.halves, numbers.of<timeline::MpiCall>(0));
   if (recording.rows<record::MpiBuffer>().empty()) return;
   buffers_.add_rank(recording);
   link_buffers(timeline_.rows<timeline::CollectivePart>(), digest.operations_of_parts, buffers_);
@@ -129,7 +128,7 @@ Timeline Assembler::finish() {
   name_call_sites(sources_, timeline_);
   parallel::announce("matching");
   import_nccl(sources_, timeline_);
-  matching::match_messages(std::move(halves_), buffers_, timeline_);
+  messages_.match(buffers_, timeline_);
   collectives_.count_parts();
   import_memory(sources_, buffers_, timeline_);
   import_hardware(sources_, timeline_);

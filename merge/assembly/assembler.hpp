@@ -4,6 +4,7 @@
 #include "assembly/stages.hpp"
 #include "matching/buffers.hpp"
 #include "matching/collectives.hpp"
+#include "matching/messages.hpp"
 
 namespace tcmpi::assembly {
 
@@ -34,7 +35,7 @@ class Assembler {
   timeline::Timeline timeline_;
   DevicesByUuid devices_;
   std::vector<Source> sources_;
-  std::vector<matching::Halves> halves_;
+  matching::MessageMatcher messages_;
   matching::CommunicatorIndex communicators_;
   matching::CollectiveMatcher collectives_{timeline_};
   matching::BufferLinks buffers_;

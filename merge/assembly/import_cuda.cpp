@@ -55,15 +55,14 @@ class RankImporter {
                                open.back()->start + open.back()->duration <= call.start)) {
         open.pop_back();
       }
-      const RowId row = timeline_.add(source_.timed(
-          call, timeline::CudaCall{
-                    .thread = call.thread,
-                    .function = source_.string(call.function),
-                    .result = call.result,
-                    .api = call.api,
-                    .depth = static_cast<std::uint8_t>(std::min<std::size_t>(open.size(), 255)),
-                    .blocking = blocking.has(call.function)}));
-      if (open.empty()) outermost = row;
+      if (open.empty()) outermost = std::ssize(timeline_.rows<timeline::CudaCall>());
+      auto& row = source_.add_timed<timeline::CudaCall>(call);
+      row.thread = call.thread;
+      row.function = source_.string(call.function);
+      row.result = call.result;
+      row.api = call.api;
+      row.depth = static_cast<std::uint8_t>(std::min<std::size_t>(open.size(), 255));
+      row.blocking = blocking.has(call.function) ? 1 : 0;
       calls_.add(call.correlation, outermost);
       open.push_back(&call);
     }
@@ -71,16 +70,18 @@ class RankImporter {
   }
 
   template <class Row, class Record>
-  Row on_gpu(const Record& record) {
-    return source_.timed(record, Row{.call = call_row(record.correlation),
-                                     .device = source_.device(record.device),
-                                     .graph_node = record.graph_node,
-                                     .context = record.context,
-                                     .stream = record.stream});
+  Row& add_on_gpu(const Record& record) {
+    Row& row = source_.add_timed<Row>(record);
+    row.call = call_row(record.correlation);
+    row.device = source_.device(record.device);
+    row.graph_node = record.graph_node;
+    row.context = record.context;
+    row.stream = record.stream;
+    return row;
   }
 
   void import_kernel(const record::Kernel& kernel) {
-    auto row = on_gpu<timeline::Kernel>(kernel);
+    auto& row = add_on_gpu<timeline::Kernel>(kernel);
     row.symbol = source_.string(kernel.name);
     StringId& name = names_[{row.symbol}];
     if (name == 0) name = source_.demangled(kernel.name);
@@ -89,11 +90,10 @@ class RankImporter {
 #define TCMPI_TAKE_OVER(Type, column, style) row.column = kernel.column;
     TCMPI_EACH(TCMPI_TAKE_OVER, TCMPI_LAUNCH_SHAPE_COLUMNS)
 #undef TCMPI_TAKE_OVER
-    timeline_.add(row);
   }
 
   void import_copy(const record::Copy& copy) {
-    auto row = on_gpu<timeline::Copy>(copy);
+    auto& row = add_on_gpu<timeline::Copy>(copy);
     row.bytes = copy.bytes;
     row.kind = copy.kind;
     row.from_memory = copy.from_memory;
@@ -104,7 +104,6 @@ class RankImporter {
         within || copy.kind == CopyKind::host_to_device || copy.kind == CopyKind::memset;
     row.from_device = from_here ? row.device : source_.device(copy.from_device);
     row.to_device = to_here ? row.device : source_.device(copy.to_device);
-    timeline_.add(row);
     if (row.call != no_row && blocks_its_call(copy)) {
       timeline_.rows<timeline::CudaCall>()[row.call].blocking = 1;
     }

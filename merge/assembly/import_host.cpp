@@ -57,12 +57,12 @@ void import_mpi_calls(Source& source, Process& process, Timeline& timeline) {
   });
   timeline.rows<timeline::MpiCall>().reserve(source.rows<record::MpiCall>().size());
   for (const record::MpiCall& call : source.rows<record::MpiCall>()) {
-    const auto row = source.timed(call, timeline::MpiCall{.site = call.site,
-                                                          .thread = call.thread,
-                                                          .function = source.string(call.function),
-                                                          .depth = call.depth,
-                                                          .ending = call.ending});
-    timeline.add(row);
+    auto& row = source.add_timed<timeline::MpiCall>(call);
+    row.site = call.site;
+    row.thread = call.thread;
+    row.function = source.string(call.function);
+    row.depth = call.depth;
+    row.ending = call.ending;
     process.last = std::max(process.last, end_of(row));
     if (!bounds_the_work.has(call.function)) continue;
     const std::string_view name = timeline.text(row.function);

@@ -80,6 +80,18 @@ class Source {
     return row;
   }
 
+  /// The same as a new row, for the large tables: copying one that was just filled stalls.
+  template <class Row, class Record>
+  Row& add_timed(const Record& record) {
+    const Nanos start = ticks_(record.start);
+    const Nanos end = ticks_(record.start + record.duration);
+    Row& row = timeline_.rows<Row>().emplace_back();
+    row.rank = rank();
+    row.start = start;
+    row.duration = std::max<Nanos>(0, end - start);
+    return row;
+  }
+
  private:
   timeline::RowId add_device(std::uint32_t ordinal);
 

@@ -103,23 +103,22 @@ void warn_of_shared_cores(Timeline& timeline) {
 }
 
 void warn_of_gpus(Timeline& timeline) {
-  std::map<timeline::RowId, std::set<Rank>> users;
+  FlatMap<std::pair<timeline::RowId, Rank>, bool> uses;
+  Nanos largest = 0;
   for (const timeline::Kernel& kernel : timeline.rows<timeline::Kernel>()) {
-    users[kernel.device].insert(kernel.rank);
+    uses.position_of({kernel.device, kernel.rank});
+    largest = std::max(largest, kernel.shift);
   }
-  for (const auto& total : timeline.rows<timeline::GpuTotal>())
-    users[total.device].insert(total.rank);
+  for (const auto& copy : timeline.rows<timeline::Copy>()) largest = std::max(largest, copy.shift);
+  for (const auto& total : timeline.rows<timeline::GpuTotal>()) {
+    uses.position_of({total.device, total.rank});
+  }
+  std::map<timeline::RowId, std::size_t> users;
   std::size_t most = 0;
-  for (const auto& device : users) most = std::max(most, device.second.size());
+  for (const auto& use : uses) most = std::max(most, ++users[use.first.first]);
   if (most > 1) {
     timeline.warn(fmt::format("{} ranks share a GPU; time slicing stretches their kernels", most));
   }
-  Nanos largest = 0;
-  const auto look = [&](const auto& rows) {
-    for (const auto& row : rows) largest = std::max(largest, row.shift);
-  };
-  look(timeline.rows<timeline::Kernel>());
-  look(timeline.rows<timeline::Copy>());
   if (largest > 0) {
     timeline.warn(fmt::format(
         "GPU work seemed to start before its launch, and was moved later by up to {} ns", largest));

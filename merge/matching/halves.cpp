@@ -30,7 +30,7 @@ class SideBuilder {
     channel_of_half_.reserve(expected);
   }
 
-  void add(const Channel& channel, const Half& half) {
+  [[gnu::always_inline]] void add(const Channel& channel, const Half& half) {
     const std::size_t position = sizes_.position_of(channel.key());
     ++sizes_.begin()[static_cast<std::ptrdiff_t>(position)].second;
     channel_of_half_.push_back(static_cast<std::uint32_t>(position));
@@ -146,7 +146,8 @@ class RankHalves {
     add(post.direction, channel, half);
   }
 
-  void add(Direction direction, const Channel& channel, Half& half) {
+  /// Inlined, so that the half stays in registers.
+  [[gnu::always_inline]] void add(Direction direction, const Channel& channel, Half& half) {
     if (channel.communicator == no_row) half.certain = false;
     if (direction == Direction::send) {
       sends_.add(channel, half);

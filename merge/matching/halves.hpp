@@ -42,7 +42,6 @@ struct Side {
 struct Halves {
   Side sends;
   Side receives;
-  RowId first_call = 0;  ///< in the whole timeline
 };
 
 Halves collect_halves(const RankIndex& rank);

@@ -30,20 +30,6 @@ Queue take_channel(Queue& rest, const Half& sample) {
   return std::exchange(rest, rest.subspan(count)).first(count);
 }
 
-std::vector<RouteEnd> sorted_ends(std::vector<Halves>& ranks, Side Halves::*side) {
-  std::vector<RouteEnd> ends;
-  for (Halves& rank : ranks) {
-    Half* next = (rank.*side).halves.data();
-    for (const Route& route : (rank.*side).routes) {
-      ends.push_back({route, {next, route.halves}, rank.first_call});
-      next += route.halves;
-    }
-  }
-  sort_mostly_sorted(
-      ends, [](const RouteEnd& a, const RouteEnd& b) { return a.route.key() < b.route.key(); });
-  return ends;
-}
-
 class Matcher {
  public:
   Matcher(BufferLinks& buffers, timeline::Timeline& timeline)
@@ -74,7 +60,11 @@ class Matcher {
       add_pair(sends[0], receives[0]);
       const std::uint64_t count = std::min(sends[0].count, receives[0].count);
       for (Queue* side : {&sends, &receives}) {
-        if ((side->front().count -= count) == 0) *side = side->subspan(1);
+        if (side->front().count == count) {
+          *side = side->subspan(1);  // unchanged, so that its page need not be written out
+        } else {
+          side->front().count -= count;
+        }
       }
     }
     const bool receiver_stopped = receives.empty() && stops_early(route_.receiver);
@@ -176,9 +166,32 @@ class Matcher {
 
 }  // namespace
 
-void match_messages(std::vector<Halves> ranks, BufferLinks& buffers, timeline::Timeline& timeline) {
-  const std::vector<RouteEnd> sends = sorted_ends(ranks, &Halves::sends);
-  const std::vector<RouteEnd> receives = sorted_ends(ranks, &Halves::receives);
+void MessageMatcher::add(const Halves& rank, RowId first_call) {
+  const auto add_side = [&](const Side& side, std::vector<Stretch>& stretches) {
+    std::size_t next = halves_.size();
+    for (const Route& route : side.routes) {
+      stretches.push_back({route, std::exchange(next, next + route.halves), first_call});
+    }
+    halves_.insert(halves_.end(), side.halves.begin(), side.halves.end());
+  };
+  add_side(rank.sends, sends_);
+  add_side(rank.receives, receives_);
+}
+
+void MessageMatcher::match(BufferLinks& buffers, timeline::Timeline& timeline) {
+  std::vector<Half> halves = std::move(halves_);
+  const auto sorted_ends = [&](std::vector<Stretch> stretches) {
+    std::vector<RouteEnd> ends;
+    ends.reserve(stretches.size());
+    for (const auto& [route, first_half, first_call] : stretches) {
+      ends.push_back({route, std::span(halves).subspan(first_half, route.halves), first_call});
+    }
+    sort_mostly_sorted(
+        ends, [](const RouteEnd& a, const RouteEnd& b) { return a.route.key() < b.route.key(); });
+    return ends;
+  };
+  const std::vector<RouteEnd> sends = sorted_ends(std::move(sends_));
+  const std::vector<RouteEnd> receives = sorted_ends(std::move(receives_));
   std::size_t expected = 0;
   for (const RouteEnd& end : sends) expected += end.halves.size();
   // With room for some that were only received.

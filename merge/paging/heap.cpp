@@ -124,11 +124,9 @@ void Heap::release(void* block) {
   free_in_slabs_[size / grain] = block;
 }
 
-void Heap::let_go_of_pages() {
-  for (const Kind kind : {large, medium, slabs}) {
-    const std::size_t mapped = regions_[kind].mapped;
-    if (mapped > 0) madvise(regions_[kind].base, mapped, MADV_DONTNEED);
-  }
+void Heap::let_go_of(Kind kind) {
+  const std::size_t mapped = regions_[kind].mapped;
+  if (mapped > 0) madvise(regions_[kind].base, mapped, MADV_DONTNEED);
 }
 
 }  // namespace tcmpi::paging

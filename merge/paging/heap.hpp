@@ -32,8 +32,12 @@ class Heap {
 
   [[nodiscard]] bool uses_files() const { return uses_files_.load(std::memory_order_relaxed); }
 
-  /// Takes the files' pages out of the process. They come back, unchanged, when they are touched.
-  void let_go_of_pages();
+  /// These take the files' pages out of the process. They come back, unchanged, when touched.
+  void let_go_of_tables() { let_go_of(large); }
+  void let_go_of_small_blocks() {
+    let_go_of(medium);
+    let_go_of(slabs);
+  }
 
  private:
   /// Large tables are read in order, so large pages serve them. For many small ones that grow side
@@ -49,6 +53,7 @@ class Heap {
 
   static constexpr std::size_t grain = 16;
 
+  void let_go_of(Kind kind);
   void* take(Kind kind, std::size_t size);
   bool extend(Kind kind, std::size_t size);
   void* take_from_slab(std::size_t size);

@@ -18,8 +18,9 @@ using namespace std::chrono_literals;
 // Shares of the limit. What they leave is for pages that come in between two looks.
 constexpr double plain_share = 0.3;
 constexpr double anonymous_share = 0.45;  // with what malloc holds
-constexpr double resident_share = 0.7;
+constexpr double resident_share = 0.6;
 constexpr double least_window_share = 0.15;
+constexpr double least_gain_share = 0.1;
 constexpr unsigned leaps_per_look = 8;
 
 class Pager {
@@ -30,20 +31,34 @@ class Pager {
         limit_in_pages_(static_cast<double>(limit) / getpagesize()) {}
 
   void look() {
-    std::array<char, 128> text{};
-    if (pread(statm_.get(), text.data(), text.size() - 1, 0) <= 0) return;
-    char* rest = nullptr;
-    std::strtod(text.data(), &rest);
-    const double resident = std::strtod(rest, &rest) / limit_in_pages_;
-    const double of_files = std::strtod(rest, &rest) / limit_in_pages_;
-    malloc_is_full.store(resident - of_files > anonymous_share, std::memory_order_relaxed);
-    if (resident > resident_share && of_files > least_window_share) heap.let_go_of_pages();
+    const std::lock_guard lock(looking_);  // a second thread would see no gain
+    const Use before = measure();
+    malloc_is_full.store(before.resident - before.of_files > anonymous_share,
+                         std::memory_order_relaxed);
+    if (before.resident <= resident_share || before.of_files <= least_window_share) return;
+    // Tables are passed through once, whereas small blocks are visited again and again.
+    heap.let_go_of_tables();
+    if (before.resident - measure().resident < least_gain_share) heap.let_go_of_small_blocks();
   }
 
   Heap heap;
   std::atomic<bool> malloc_is_full = false;
 
  private:
+  struct Use {
+    double resident = 0;
+    double of_files = 0;
+  };
+
+  [[nodiscard]] Use measure() const {
+    std::array<char, 128> text{};
+    if (pread(statm_.get(), text.data(), text.size() - 1, 0) <= 0) return {};
+    char* rest = nullptr;
+    std::strtod(text.data(), &rest);
+    return {std::strtod(rest, &rest) / limit_in_pages_, std::strtod(rest, &rest) / limit_in_pages_};
+  }
+
+  std::mutex looking_;
   double limit_in_pages_;
   UniqueFd statm_{open("/proc/self/statm", O_RDONLY | O_CLOEXEC)};
 };

@@ -17,9 +17,10 @@ namespace {
 
 constexpr std::size_t most_runs = 256;
 constexpr std::size_t shortest_stretch = 1 << 15;
-constexpr std::size_t longest_stretch = 1 << 20;
+constexpr std::size_t most_bytes_in_a_stretch = 32 << 20;
+constexpr std::size_t wanted_stretches = 64;
 constexpr std::size_t smallest_slab = 1 << 14;
-constexpr std::size_t slab_rows_per_run = 512;
+constexpr std::size_t slab_rows_per_run = 1024;
 constexpr std::size_t rows_per_sample = 128;
 static_assert(shortest_stretch % rows_per_sample == 0 && rows_per_piece % rows_per_sample == 0);
 
@@ -165,8 +166,9 @@ class Sorter {
   }
 
   void sort_stretches() {
-    const std::size_t length = std::clamp(std::bit_ceil(count_pieces(size_, most_runs)),
-                                          shortest_stretch, longest_stretch);
+    const std::size_t length = std::max(
+        shortest_stretch, std::min(std::bit_ceil(count_pieces(size_, wanted_stretches)),
+                                   std::bit_floor(most_bytes_in_a_stretch / table_.row_size)));
     runs_.resize(count_pieces(size_, length));
     if (new_ids_ != nullptr) origins_.resize(size_);
     for_each(runs_.size(), [&](std::size_t index) {

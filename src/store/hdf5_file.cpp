@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <mutex>
 #include <random>
 #include <vector>
 
@@ -22,19 +21,6 @@ constexpr std::size_t longest_attribute = 8'000;
 constexpr std::size_t best_compression = 1'100;
 // HDF5 takes a whole chunk into memory, however little of it the dataset uses.
 constexpr hsize_t longest_chunk = 1 << 24;
-
-/// Most builds of HDF5 are not thread-safe, and the others have an error handler for each thread.
-[[nodiscard]] std::unique_lock<std::recursive_mutex> enter_hdf5() {
-  static std::recursive_mutex mutex;
-  std::unique_lock lock(mutex);
-  thread_local bool prepared = false;
-  if (!std::exchange(prepared, true)) {
-    H5dont_atexit();  // its exit handler can crash on a file that a full disk kept from closing
-    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-    H5Lunregister(H5L_TYPE_EXTERNAL);  // such a link could lead to a pipe, and block for ever
-  }
-  return lock;
-}
 
 Hdf5Handle file_access() {
   Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS));
@@ -92,6 +78,18 @@ bool is_plainly_stored(const Hdf5Handle& layout) {
 }
 
 }  // namespace
+
+std::unique_lock<std::recursive_mutex> enter_hdf5() {
+  static std::recursive_mutex mutex;
+  std::unique_lock lock(mutex);
+  thread_local bool prepared = false;
+  if (!std::exchange(prepared, true)) {
+    H5dont_atexit();  // its exit handler can crash on a file that a full disk kept from closing
+    H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+    H5Lunregister(H5L_TYPE_EXTERNAL);  // such a link could lead to a pipe, and block for ever
+  }
+  return lock;
+}
 
 Hdf5Handle::~Hdf5Handle() {
   if (id_ < 0) return;
@@ -276,10 +274,11 @@ bool Hdf5Input::has(const std::string& name) const {
 Hdf5Input::Dataset Hdf5Input::open_dataset(const std::string& name) const {
   const auto lock = enter_hdf5();
   Hdf5Handle data = own(H5Dopen2(file_.get(), name.c_str(), H5P_DEFAULT), name);
-  if (!is_plainly_stored(own(H5Dget_create_plist(data.get()), name))) {
+  Hdf5Handle layout = own(H5Dget_create_plist(data.get()), name);
+  if (!is_plainly_stored(layout)) {
     fail("stores " + name + " in a way that tcmpi does not read");
   }
-  const Hdf5Handle type = own(H5Dget_type(data.get()), name);
+  Hdf5Handle type = own(H5Dget_type(data.get()), name);
   const std::size_t width = H5Tget_size(type.get());
   if (H5Tget_class(type.get()) != H5T_INTEGER || width == 0 || width > sizeof(std::int64_t)) {
     fail("is damaged at " + name + " (it does not hold integers)");
@@ -293,19 +292,18 @@ Hdf5Input::Dataset Hdf5Input::open_dataset(const std::string& name) const {
   if (items > stored * best_compression / width) {
     fail("is damaged at " + name + " (it claims more rows than it has room for)");
   }
-  return {name, std::move(data), items, delta > 0};
+  return {name, std::move(data), std::move(layout), std::move(type), items, delta > 0};
 }
 
 bool Hdf5Input::is_as_written(const Dataset& dataset, IntegerType type) const {
   const auto lock = enter_hdf5();
-  const Hdf5Handle layout = own(H5Dget_create_plist(dataset.handle.get()), dataset.name);
-  const Hdf5Handle stored = own(H5Dget_type(dataset.handle.get()), dataset.name);
+  const Hdf5Handle& layout = dataset.layout;
   const auto has_filter = [&](unsigned position, H5Z_filter_t filter) {
     return H5Pget_filter2(layout.get(), position, nullptr, nullptr, nullptr, 0, nullptr, nullptr) ==
            filter;
   };
   hsize_t chunk = 0;
-  return H5Tequal(stored.get(), native_type(type)) > 0 &&
+  return H5Tequal(dataset.type.get(), native_type(type)) > 0 &&
          H5Pget_layout(layout.get()) == H5D_CHUNKED && H5Pget_chunk(layout.get(), 1, &chunk) == 1 &&
          chunk == chunk_rows_for(dataset.length) && H5Pget_nfilters(layout.get()) == 2 &&
          has_filter(0, H5Z_FILTER_SHUFFLE) && has_filter(1, H5Z_FILTER_DEFLATE);

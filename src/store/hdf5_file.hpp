@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,6 +15,10 @@
 #include "store/chunk_packer.hpp"
 
 namespace tcmpi::store {
+
+/// Most builds of HDF5 are not thread-safe, and the others have an error handler for each thread.
+/// All that follows takes this by itself. Holding it over many short calls spares the handovers.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> enter_hdf5();
 
 /// Owns an HDF5 identifier.
 class Hdf5Handle {
@@ -91,6 +96,8 @@ class Hdf5Input {
   struct Dataset {
     std::string name;
     Hdf5Handle handle;
+    Hdf5Handle layout;
+    Hdf5Handle type;
     std::size_t length;
     bool delta;
   };

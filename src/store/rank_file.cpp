@@ -14,6 +14,7 @@ void write_header(Hdf5Output& file, const RankInfo& info, const Strings& strings
 }
 
 RankInfo read_info(const Hdf5Input& file) {
+  const auto lock = enter_hdf5();
   RankInfo info;
   RankInfo::for_each_field(
       info, [&](const char* name, auto& field) { file.read_attribute(name, field); },
@@ -63,6 +64,7 @@ RankInfo read_rank_info(const std::filesystem::path& path) {
 
 RankOutline read_rank_outline(const std::filesystem::path& path) {
   using namespace record;
+  const auto lock = enter_hdf5();
   const Hdf5Input file(path, format);
   RankOutline outline;
   outline.recording.info = read_info(file);

@@ -53,6 +53,7 @@ std::size_t count_rows(const Hdf5Input& file, const Schema& schema) {
 
 TableReader::TableReader(const Hdf5Input& file, const std::string& group, const Schema& schema)
     : file_(file), row_size_(schema.row_size) {
+  const auto lock = enter_hdf5();
   if (!file.has(group)) return;
   for (const Column& column : schema.columns) {
     if (column.style.since > file.version()) continue;
@@ -65,6 +66,11 @@ TableReader::TableReader(const Hdf5Input& file, const std::string& group, const 
     const bool is_in_pieces = rows_ >= fewest_rows_for_pieces && file.is_as_written(dataset, type);
     sources_.push_back({&column, std::move(dataset), type, is_in_pieces});
   }
+}
+
+TableReader::~TableReader() {
+  const auto lock = enter_hdf5();
+  sources_.clear();
 }
 
 std::size_t TableReader::rows_in(std::size_t chunk) const {

@@ -22,6 +22,9 @@ std::size_t count_rows(const Hdf5Input& file, const Schema& schema);
 class TableReader {
  public:
   TableReader(const Hdf5Input& file, const std::string& group, const Schema& schema);
+  TableReader(const TableReader&) = delete;
+  TableReader& operator=(const TableReader&) = delete;
+  ~TableReader();
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t chunks() const {

@@ -11,7 +11,7 @@ add_executable(unit_tests
   unit/machine_code_test.cpp unit/matching_test.cpp unit/memory_test.cpp unit/nccl_test.cpp
   unit/pauses_test.cpp unit/ring_test.cpp unit/roll_call_test.cpp unit/store_test.cpp
   unit/summary_test.cpp unit/symbols_test.cpp unit/synthetic_run.cpp unit/tensor_cores_test.cpp
-  unit/status_test.cpp unit/text_test.cpp
+  unit/paging_test.cpp unit/parallel_test.cpp unit/status_test.cpp unit/text_test.cpp
   ${PROJECT_SOURCE_DIR}/mpi_wrappers/bodies/roll_call.cpp
   ${PROJECT_SOURCE_DIR}/src/collectors/cupti/pause_filter.cpp
   ${PROJECT_SOURCE_DIR}/src/launcher/numa.cpp)
@@ -35,8 +35,8 @@ include(cubins.cmake)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
 # The part of them that scripts/sanitize builds with TSan.
-add_executable(thread_tests EXCLUDE_FROM_ALL unit/ring_test.cpp)
-target_link_libraries(thread_tests PRIVATE tcmpi_ring GTest::gtest_main Threads::Threads)
+add_executable(thread_tests EXCLUDE_FROM_ALL unit/parallel_test.cpp unit/ring_test.cpp)
+target_link_libraries(thread_tests PRIVATE tcmpi_parallel tcmpi_ring GTest::gtest_main Threads::Threads)
 
 add_subdirectory(fuzz)
 

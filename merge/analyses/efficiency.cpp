@@ -74,8 +74,9 @@ Efficiencies measure_efficiencies(const Scope& scope, const std::vector<HostTime
   const bool shared = devices.size() < shares.size();
   // Summaries do not say when each rank had a GPU that they share.
   if (shared && scope.has_summaries()) devices.clear();
-  return {make_tree(std::move(useful), std::nullopt, elapsed), gpu_tree(shares, &Lane::own, elapsed),
-          gpu_tree(devices, &Lane::of_device, elapsed), shared};
+  return {make_tree(std::move(useful), std::nullopt, elapsed),
+          gpu_tree(shares, &Lane::own, elapsed), gpu_tree(devices, &Lane::of_device, elapsed),
+          shared};
 }
 
 void add_efficiency(const Analysis& analysis, tables::Report& report) {

@@ -68,8 +68,8 @@ TickMap::TickMap(const std::vector<record::Anchor>& anchors) {
 }
 
 Ticks TickMap::ticks_in(Nanos length) const {
-  return Ticks{std::llround(std::min(static_cast<double>(length) / map_.outer_slope(),
-                                     static_cast<double>(most_ticks)))};
+  return Ticks{std::llround(
+      std::min(static_cast<double>(length) / map_.outer_slope(), static_cast<double>(most_ticks)))};
 }
 
 }  // namespace tcmpi::clocks

@@ -1,6 +1,5 @@
 #include "files/timeline_file.hpp"
 
-#include "base/leftovers.hpp"
 #include "checks/timeline_check.hpp"
 #include "files/errands.hpp"
 #include "files/slabs.hpp"
@@ -94,7 +93,6 @@ Timeline read_header(const store::Hdf5Input& file) {
 void write_timeline(const std::filesystem::path& path, const Timeline& timeline,
                     const WritingHooks& hooks) {
   store::Hdf5Output file(path, format);
-  const Leftover unfinished(file.temporary_path());
   timeline::RunInfo::for_each_field(timeline.info, [&](const char* name, const auto& field) {
     file.set_attribute("/", name, field);
   });

@@ -12,7 +12,8 @@ std::string render_status_text(const tables::Report& report, std::size_t most_ro
   const tables::Table& findings = report.table("findings");
   for (std::size_t row = 1; row < findings.rows.size(); ++row) {  // the first is the verdict
     if (row == most_rows) {
-      lines.push_back(fmt::format("... and {} more; --top 0 shows all", findings.rows.size() - row));
+      lines.push_back(
+          fmt::format("... and {} more; --top 0 shows all", findings.rows.size() - row));
       break;
     }
     append(lines, wrapped(findings.get<std::string>(row, "message"), page_width, "  "));

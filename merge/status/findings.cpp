@@ -32,10 +32,9 @@ class Finder {
     add_missing_partners();
     // That a rank has gone past a collective is a better clue than the cycle that follows.
     const auto weight = [&](const Finding& finding) {
-      const bool explains_cycle = finding.id == "not_arrived" &&
-                                  std::ranges::any_of(finding.waiting, [&](int rank) {
-                                    return in_cycles_.contains(rank);
-                                  });
+      const bool explains_cycle =
+          finding.id == "not_arrived" &&
+          std::ranges::any_of(finding.waiting, [&](int rank) { return in_cycles_.contains(rank); });
       return std::tuple(finding.hang, explains_cycle, finding.id == "deadlock",
                         std::ranges::none_of(finding.ranks, [&](int rank) { return waits(rank); }));
     };
@@ -67,8 +66,9 @@ class Finder {
       if (job_.is_gone(process) && process.life != Life::finished) {
         alike[{"ended", ending_of(process)}].push_back(process.rank());
       } else if (job_.is_stale(process)) {
-        alike[{"silent", "stopped writing while other ranks go on: the node or its tcmpi is dead, "
-                         "or the file system is stalled"}]
+        alike[{"silent",
+               "stopped writing while other ranks go on: the node or its tcmpi is dead, "
+               "or the file system is stalled"}]
             .push_back(process.rank());
       }
     }
@@ -109,9 +109,11 @@ class Finder {
         finding.ranks.push_back(need.process->rank());
         finding.waited = std::min(finding.waited.value_or(INT64_MAX), need.waited);
         if (is_sure) in_cycles_.insert(need.process->rank());
-        if (at == most_steps_to_name) text += fmt::format("; and so on round {} ranks", steps.size());
+        if (at == most_steps_to_name)
+          text += fmt::format("; and so on round {} ranks", steps.size());
         if (at >= most_steps_to_name) continue;
-        text += (at > 0 ? "; " : "") + describe_step(need, *steps[(at + 1) % steps.size()]->process);
+        text +=
+            (at > 0 ? "; " : "") + describe_step(need, *steps[(at + 1) % steps.size()]->process);
       }
       for (const WaitGraph::Node node : cycle.behind) {
         if (const Process* process = waits_.process_at(node)) {
@@ -234,10 +236,10 @@ class Finder {
       finding.waiting = tidy(finding.waiting);
       const std::string what =
           needs.size() == 1 ? what_is_lacking(*needs.front()) : name_ranks(finding.ranks);
-      finding.message =
-          sentence(fmt::format("{} waited {} in {} for {}", ranks_that(finding.waiting, "has", "have"),
-                               duration(finding.waited.value_or(0)), finding.function, what)) +
-          " " + sentence(whereabouts(job_, finding.ranks));
+      finding.message = sentence(fmt::format(
+                            "{} waited {} in {} for {}", ranks_that(finding.waiting, "has", "have"),
+                            duration(finding.waited.value_or(0)), finding.function, what)) +
+                        " " + sentence(whereabouts(job_, finding.ranks));
       findings_.push_back(std::move(finding));
     }
   }

@@ -17,8 +17,8 @@ using tables::Value;
 /// Null where a rank's call says nothing about it.
 const ThreadState* shown_thread(const Process& process) {
   const ThreadState* thread = process.telling_thread();
-  const bool says_nothing = thread == nullptr || thread->doing == record::Doing::busy ||
-                            process.life == Life::finished;
+  const bool says_nothing =
+      thread == nullptr || thread->doing == record::Doing::busy || process.life == Life::finished;
   return says_nothing ? nullptr : thread;
 }
 
@@ -103,8 +103,9 @@ tables::Table group_table(const Job& job) {
     const Process* process = group.first;
     const ThreadState* thread = process != nullptr ? process->telling_thread() : nullptr;
     const ThreadState* shown = process != nullptr ? shown_thread(*process) : nullptr;
-    table.add({group.ranks, group.ranks.size(), process != nullptr ? name_of(process->life) : "unknown",
-               group.where, thread != nullptr ? Value(name_of(thread->doing)) : Value(),
+    table.add({group.ranks, group.ranks.size(),
+               process != nullptr ? name_of(process->life) : "unknown", group.where,
+               thread != nullptr ? Value(name_of(thread->doing)) : Value(),
                shown != nullptr ? Value(process->text(shown->function)) : Value(), group.shortest,
                group.longest, group.place.empty() ? Value() : Value(group.place)});
   }

@@ -73,8 +73,8 @@ class Reader {
     } catch (const Error& error) {
       // An empty rank file was only reserved, and its journal is still there.
       struct stat file {};
-      const bool matters = lstat(path.c_str(), &file) == 0 &&
-                           (file.st_size > 0 || !store::rank_in_name(path));
+      const bool matters =
+          lstat(path.c_str(), &file) == 0 && (file.st_size > 0 || !store::rank_in_name(path));
       if (matters) failures_.emplace_back(error.what());
     }
   }
@@ -109,7 +109,8 @@ class Reader {
       });
     }
     for (const fs::path& path : left) {
-      attempt(path, [&] { add(path, store::read_journal_state(path), Kind::journal_without_tail); });
+      attempt(path,
+              [&] { add(path, store::read_journal_state(path), Kind::journal_without_tail); });
     }
   }
 
@@ -124,7 +125,7 @@ class Reader {
     const Nanos now = read_clock(CLOCK_REALTIME);
     Nanos seen = std::clamp<Nanos>(process.state().realtime, 0, now);
     // The date is by the file server's clock, which may be nearer to this one than the node's.
-    if (struct stat file {}; kind != Kind::rank_file && stat(path.c_str(), &file) == 0) {
+    if (struct stat file{}; kind != Kind::rank_file && stat(path.c_str(), &file) == 0) {
       seen = std::max(seen, std::clamp<Nanos>(file.st_mtim.tv_sec, 0, now / second) * second);
     }
     if (seen != 0) process.seen_ago = now - seen;
@@ -175,7 +176,8 @@ class Reader {
     };
     std::vector<Process*> order;
     for (Process& process : found_) order.push_back(&process);
-    std::ranges::stable_sort(order, std::greater(), [&](const Process* one) { return claim(*one); });
+    std::ranges::stable_sort(order, std::greater(),
+                             [&](const Process* one) { return claim(*one); });
     for (Process* process : order) {
       if (!job_.processes.empty() && job_.processes.back().rank() == process->rank()) continue;
       job_.size = std::max(job_.size, static_cast<Rank>(process->info.world_size));

@@ -53,7 +53,8 @@ void add_open(const Process& process, const Communicators& communicators, Nanos 
   for (const record::ThreadState& thread : process.rows<record::ThreadState>()) {
     if (thread.lasted < patience) continue;
     lasted[thread.thread] = thread.lasted;
-    if (thread.doing == record::Doing::in_gpu_call && process.is_main(thread)) on_gpu = thread.lasted;
+    if (thread.doing == record::Doing::in_gpu_call && process.is_main(thread))
+      on_gpu = thread.lasted;
   }
   for (const OpenOperation& open : process.rows<OpenOperation>()) {
     const Communicator* communicator = communicators.find(process, open.communicator).communicator;
@@ -76,7 +77,8 @@ void add_open(const Process& process, const Communicators& communicators, Nanos 
 
 using Parties = std::map<std::string, std::vector<int>>;
 
-/// The ranks by what they called, told apart by the first thing that differs. Empty where none does.
+/// The ranks by what they called, told apart by the first thing that differs. Empty where none
+/// does.
 Parties parties_of(const std::vector<Call>& calls) {
   const auto differ = [&](auto field, auto is_known) {
     const auto first = std::ranges::find_if(calls, is_known, field);
@@ -114,8 +116,10 @@ Finding describe(const Communicator& communicator, std::uint64_t sequence, const
       fmt::format("collective {} on {} does not match: ", sequence + 1, name_of(communicator));
   for (std::size_t at = 0; at < by_size.size(); ++at) {
     const auto& [call, ranks] = by_size[at];
-    if (at > 0 || !has_majority) finding.ranks.insert(finding.ranks.end(), ranks.begin(), ranks.end());
-    if (at < most_parties_to_name) text += (at > 0 ? "; " : "") + name_ranks(ranks) + " called " + call;
+    if (at > 0 || !has_majority)
+      finding.ranks.insert(finding.ranks.end(), ranks.begin(), ranks.end());
+    if (at < most_parties_to_name)
+      text += (at > 0 ? "; " : "") + name_ranks(ranks) + " called " + call;
   }
   for (const Waiter& waiter : history.waiters) {
     if (waiter.sequence < sequence) continue;

@@ -27,7 +27,8 @@ void WaitGraph::mark_stuck(Hang level) {
   std::vector<Node> released;
   for (Node node = 0; node < nodes_.size(); ++node) {
     const Entry& entry = nodes_[node];
-    if (entry.ceiling >= level) lacking[node] = entry.needs == Needs::all ? entry.awaited.size() : 1;
+    if (entry.ceiling >= level)
+      lacking[node] = entry.needs == Needs::all ? entry.awaited.size() : 1;
     if (lacking[node] == 0) released.push_back(node);
   }
   for (std::size_t next = 0; next < released.size(); ++next) {

@@ -81,7 +81,8 @@ void Waits::add_process(const Process& process) {
   // Without MPI_THREAD_MULTIPLE, a thread that waits in MPI keeps all others out of it.
   const bool has_mpi_to_itself = !concurrent && !threads.empty();
   const std::vector<Node> collectives = add_nccl(process, on_gpu);
-  if (!has_mpi_to_itself && on_gpu != nullptr) threads.push_back(graph_.add(Needs::all, collectives));
+  if (!has_mpi_to_itself && on_gpu != nullptr)
+    threads.push_back(graph_.add(Needs::all, collectives));
   if (threads.empty() || (any_at_work && !has_mpi_to_itself)) return;
   held_[node_of(process)] = std::ranges::any_of(needs_of(process), [](const Need& need) {
     return need.thread != nullptr && need.peer != any_rank;
@@ -133,17 +134,18 @@ Waits::Node Waits::add_operations(const Need& like, const Operations& operations
   }
   if (any_will_do) {
     others.insert(others.end(), sends.begin(), sends.end());
-    if (!others.empty() && others.size() == operations.size()) return graph_.add(Needs::any, others);
+    if (!others.empty() && others.size() == operations.size())
+      return graph_.add(Needs::any, others);
     needs_.resize(earlier_needs, like);
     return goes_on_;
   }
   // A send that nobody has received may have ended all the same, in a buffer. So sends count only
   // where nothing else explains the wait, and then one of them must be what it waits for.
   if (!others.empty() || sends.empty()) {
-    needs_.erase(std::remove_if(needs_.begin() + static_cast<std::ptrdiff_t>(earlier_needs),
-                                needs_.end(),
-                                [](const Need& need) { return need.kind == OperationKind::send; }),
-                 needs_.end());
+    needs_.erase(
+        std::remove_if(needs_.begin() + static_cast<std::ptrdiff_t>(earlier_needs), needs_.end(),
+                       [](const Need& need) { return need.kind == OperationKind::send; }),
+        needs_.end());
     return graph_.add(Needs::all, others);
   }
   return graph_.add(Needs::any, sends, any_unknown ? Hang::unproven : Hang::certain);
@@ -191,8 +193,8 @@ std::optional<Waits::Node> Waits::add_collective(Need need, const OpenOperation&
   const Rank root = communicator.inter ? no_rank : communicators_.peer_of(*need.process, operation);
   const bool from_root = spreads_from_root(need.collective);
   if (!communicator.inter &&
-      (joins_all(need.collective) || (root == need.process->rank() && !from_root &&
-                                      !need.collective.ends_with('v')))) {
+      (joins_all(need.collective) ||
+       (root == need.process->rank() && !from_root && !need.collective.ends_with('v')))) {
     return add_need(need, members_node(communicator, absent, Needs::all));
   }
   // It depends on the library which of them it needs, and one that was not seen may be the one.

@@ -64,7 +64,8 @@ bool is_scalar(const Hdf5Handle& attribute) {
 /// Whether reading it opens no other file, and takes memory in proportion to this one.
 bool is_plainly_stored(const Hdf5Handle& layout) {
   const H5D_layout_t kind = H5Pget_layout(layout.get());
-  if (kind == H5D_COMPACT || kind == H5D_CONTIGUOUS) return H5Pget_external_count(layout.get()) == 0;
+  if (kind == H5D_COMPACT || kind == H5D_CONTIGUOUS)
+    return H5Pget_external_count(layout.get()) == 0;
   hsize_t chunk = 0;
   if (kind != H5D_CHUNKED || H5Pget_chunk(layout.get(), 1, &chunk) != 1) return false;
   int deflations = 0;

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/leftovers.hpp"
 #include "store/chunk_packer.hpp"
 
 namespace tcmpi::store {
@@ -74,8 +75,6 @@ class Hdf5Output {
   void write_packed_chunk(const Dataset& dataset, std::size_t first_row,
                           std::span<const std::byte> packed);
 
-  [[nodiscard]] const std::filesystem::path& temporary_path() const { return temporary_; }
-
   /// Gives the file its name. All datasets must be gone by now.
   void commit();
 
@@ -87,6 +86,7 @@ class Hdf5Output {
 
   std::filesystem::path path_;
   std::filesystem::path temporary_;
+  Leftover leftover_{temporary_};  ///< before the file is made, as a signal may come at once
   ChunkPacker packer_;
   Hdf5Handle file_;
 };

@@ -12,7 +12,8 @@ void keep_strings_in_use(Snapshot& snapshot, const Strings& strings) {
     for (const Column& column : Row::schema().columns) {
       if (std::string_view(column.style.unit) != as::string.unit) continue;
       for (const Row& row : rows) {
-        const auto id = static_cast<StringId>(column.load(reinterpret_cast<const std::byte*>(&row)));
+        const auto id =
+            static_cast<StringId>(column.load(reinterpret_cast<const std::byte*>(&row)));
         if (id < strings.size()) snapshot.strings.try_emplace(id, strings[id]);
       }
     }

@@ -15,8 +15,8 @@ inline void change_column(Choices& choose, const Schema& schema, std::span<std::
   const Column& column = choose.one_of(schema.columns);
   const std::size_t first = choose.below(count);
   const std::uint64_t old = column.load(row(first));
-  const std::uint64_t value = choose.below(8) == 0 ? column.load(row(choose.below(count)))
-                                                   : choose.wild(old, column.size);
+  const std::uint64_t value =
+      choose.below(8) == 0 ? column.load(row(choose.below(count))) : choose.wild(old, column.size);
   const std::uint64_t how = choose.below(4);
   for (std::size_t index = first; index < (how < 2 ? first + 1 : count); ++index) {
     column.store(row(index), how == 3 ? column.load(row(index)) + (value - old) : value);

@@ -106,7 +106,9 @@ JOURNAL_DAMAGE = {
     "is empty": lambda path: path.write_bytes(b""),
     "is not a regular file": put_a_pipe_at,
     "is not a journal": lambda path: path.write_text("rank,time\n" * 500),
-    "use a newer tcmpi": lambda path: path.write_bytes(b"tcmpi journal 12" + path.read_bytes()[15:]),
+    "use a newer tcmpi": lambda path: path.write_bytes(
+        b"tcmpi journal 12" + path.read_bytes()[15:]
+    ),
     "ends before it says whose it is": lambda path: os.truncate(path, 40),
 }
 

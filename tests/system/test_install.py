@@ -294,7 +294,9 @@ def test_the_deb_profiles_lammps_and_depends_on_its_libraries_but_not_on_cuda(pa
     depends = run("dpkg-deb", "--field", deb, "Depends").stdout
     assert not re.search(CUDA_NAMES, depends)
     run("dpkg-deb", "--extract", deb, tmp_path)
-    needed = {name for path in binaries(tmp_path / "usr") for name in dynamic_entries(path, "NEEDED")}
+    needed = {
+        name for path in binaries(tmp_path / "usr") for name in dynamic_entries(path, "NEEDED")
+    }
     for library in (name for name in needed if "tcmpi" not in name):
         owners = run("dpkg-query", "--search", f"*/{library}").stdout
         assert set(re.findall(r"(?m)^[^:]+", owners)) & set(depends.replace(",", " ").split())

@@ -12,6 +12,7 @@ import mpis
 import pytest
 from cluster import JOBS, SCRIPT, calls_so_far, started_cluster, wait_until
 from harness import ALL_PAIRS, SOLVER, TCMPI, audit, calls, program, report, run, traffic, warnings
+from synthetic import content_of, synthetic_run
 
 SMALL = [SOLVER, "--cpu", "--size", 64, "--iterations", 5]
 SRUN = {"TCMPI_LAUNCHER": "srun --mpi=pmix"}
@@ -236,6 +237,16 @@ def test_the_merge_is_a_job_of_its_own(slurm, tmp_path):
     assert "Point-to-point traffic" in merge_output(slurm, tmp_path, job)
     assert traffic(report(tmp_path / f"tcmpi-{job}" / "timeline.h5")) == COUNTED
     assert slurm.left_in(scratch) == []
+
+
+def test_srun_spreads_a_merge_over_nodes_with_the_same_result(slurm, tmp_path):
+    synthetic_run(tmp_path, 24, 1_000_000)
+    alone = run(TCMPI, "merge", tmp_path).stdout
+    expected = content_of(tmp_path / "timeline.h5")
+    (tmp_path / "timeline.h5").unlink()
+    spread = slurm.run("srun", "-N3", "-n4", TCMPI, "merge", tmp_path)
+    assert (spread.stdout, spread.stderr) == (alone, "")
+    assert content_of(tmp_path / "timeline.h5") == expected
 
 
 def test_each_task_of_an_array_is_merged_without_waiting_for_the_others(slurm, tmp_path):

@@ -221,9 +221,11 @@ def test_a_worker_that_ends_before_an_nccl_collective_is_named(tmp_path):
     command = [TCMPI, "-o", tmp_path / "run", "sh", "-c", script, "sh", program("nccl_corners")]
     with running(tmp_path, *command, env=env):
         result = wait_for(
-            lambda: (found := status(tmp_path / "run", "--after", "0.5s"))
-            and found["job"]["hang"] == "certain"
-            and found
+            lambda: (
+                (found := status(tmp_path / "run", "--after", "0.5s"))
+                and found["job"]["hang"] == "certain"
+                and found
+            )
         )
     (finding,) = [row for row in result["findings"] if row["id"] == "not_arrived"]
     assert (finding["ranks"], finding["waiting"]) == ([1], [0])

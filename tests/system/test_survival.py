@@ -61,7 +61,11 @@ def test_a_rank_that_dies_keeps_every_call_and_is_named(tmp_path, scenario, endi
         give_cue(process, tmp_path)
         finish(process, None)
     dead = assert_has_every_call(tmp_path / "run")[1]
-    assert (dead["ending"], dead["ended_in"], dead["last_call"]) == (ending, inside, "MPI_Comm_size")
+    assert (dead["ending"], dead["ended_in"], dead["last_call"]) == (
+        ending,
+        inside,
+        "MPI_Comm_size",
+    )
     assert status(tmp_path / "run")["job"]["verdict"] == f"Rank 1 {said}."
 
 

@@ -73,7 +73,10 @@ def running(tmp_path, *command, env=None):
 def status(directory, *options):
     """None while there is nothing to read."""
     result = run(TCMPI, "status", directory, "--json", *options, status=None)
-    if re.search("holds no rank files|No such file|are still in|before it says whose|not a journal", result.stderr):
+    if re.search(
+        "holds no rank files|No such file|are still in|before it says whose|not a journal",
+        result.stderr,
+    ):
         return None
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)

@@ -4,7 +4,9 @@
 #include <map>
 #include <random>
 
+#include "base/flat_map.hpp"
 #include "base/intervals.hpp"
+#include "base/sorting.hpp"
 #include "base/units.hpp"
 #include "bodies/handle_map.hpp"
 
@@ -28,6 +30,29 @@ TEST(HandleMap, AgreesWithStdMapUnderRandomUse) {
     }
   }
   EXPECT_EQ(map.find(0), nullptr);
+}
+
+TEST(FlatMap, AgreesWithStdMapAndKeepsTheOrderOfComing) {
+  std::mt19937 random(1);
+  FlatMap<std::pair<int, std::uint64_t>, int> ours;
+  std::map<std::pair<int, std::uint64_t>, std::size_t> positions;
+  for (int step = 0; step < 20'000; ++step) {
+    const std::pair key(static_cast<int>(random() % 50) - 25, std::uint64_t{random() % 50} << 40);
+    ASSERT_EQ(ours.position_of(key), positions.try_emplace(key, positions.size()).first->second);
+  }
+  EXPECT_EQ(ours.size(), positions.size());
+}
+
+TEST(SortMostlySorted, AgreesWithStableSortHoweverLateItemsCome) {
+  for (const unsigned lateness : {1U, 10U, 60U, 100'000U}) {
+    std::mt19937 random(lateness);
+    std::vector<std::pair<unsigned, unsigned>> items;
+    for (unsigned at = 0; at < 3000; ++at) items.emplace_back(at % 700 + random() % lateness, at);
+    auto expected = items;
+    std::sort(expected.begin(), expected.end());
+    sort_mostly_sorted(items, [](const auto& a, const auto& b) { return a.first < b.first; });
+    EXPECT_EQ(items, expected) << lateness;
+  }
 }
 
 TEST(TimeSet, AgreesWithCountingMoments) {

@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <bitset>
+#include <random>
+
 #include "files/merge_run.hpp"
 #include "store/rank_file.hpp"
 #include "store/run_files.hpp"
@@ -65,6 +68,54 @@ TEST(Devices, CoverageConcurrencyAndOverlapAreUnions) {
     EXPECT_EQ(integer(report, "stream_concurrency", busy, "total_ns"), expected[busy]);
   }
   EXPECT_FALSE(report.table("ranks").at(1, "kernel_ns").is_available());
+}
+
+TEST(Devices, AgreeWithCountingMomentsWhereRanksShareOneAndPause) {
+  constexpr int length = 200;
+  using Moments = std::bitset<length>;
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    std::mt19937 random(seed);
+    const auto choose = [&] {
+      const Nanos start = 1 + static_cast<Nanos>(random() % (length - 30));
+      const Nanos count = 1 + static_cast<Nanos>(random() % 25);
+      return std::tuple(start * ms, (start + count) * ms, ~Moments() >> (length - count) << start);
+    };
+    SyntheticRun run(2);
+    const auto [pause_start, pause_end, paused] = choose();
+    std::vector<Moments> streams;
+    Moments kernels;
+    Nanos exposed = 0;
+    for (Rank rank = 0; rank < 2; ++rank) {
+      SyntheticRank& own = run[rank];
+      own.use_gpu("GPU-a");
+      own.add(record::HoldChange{own.at(pause_start), record::Hold::range, 1});
+      own.add(record::HoldChange{own.at(pause_end), record::Hold::range, 0});
+      std::array<Moments, 3> busy{};
+      for (std::uint32_t work = 0; work < 12; ++work) {
+        const auto [start, end, moments] = choose();
+        busy[work % 3] |= moments & ~paused;
+        if (work % 3 == 2) own.copy(start, end, 3);
+        if (work % 3 != 2) own.kernel("k", start, end, 1 + work % 3);
+      }
+      kernels |= busy[0] | busy[1];
+      exposed += static_cast<Nanos>((busy[2] & ~busy[0] & ~busy[1]).count()) * ms;
+      streams.insert(streams.end(), busy.begin(), busy.end());
+    }
+    std::vector<Nanos> concurrency;
+    for (std::size_t moment = 0; moment < length; ++moment) {
+      const std::size_t busy =
+          std::ranges::count_if(streams, [&](const auto& one) { return one[moment]; });
+      concurrency.resize(std::max(concurrency.size(), busy + 1));
+      if (!paused[moment]) concurrency[busy] += ms;
+    }
+    const auto report = run.report(length * ms);
+    EXPECT_EQ(integer(report, "devices", 0, "kernel_ns"), kernels.count() * ms) << seed;
+    EXPECT_EQ(integer(report, "devices", 0, "exposed_ns"), exposed) << seed;
+    ASSERT_EQ(report.table("stream_concurrency").rows.size(), concurrency.size()) << seed;
+    for (std::size_t busy = 0; busy < concurrency.size(); ++busy) {
+      EXPECT_EQ(integer(report, "stream_concurrency", busy, "total_ns"), concurrency[busy]) << seed;
+    }
+  }
 }
 
 TEST(Devices, AreJudgedByRankAndAsAWholeWhereRanksShareThem) {

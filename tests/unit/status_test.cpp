@@ -98,7 +98,8 @@ class Job {
                                         .leader = no_rank,
                                         .kind = record::GroupKind::nccl});
     for (std::size_t at = 0; at < sizes.size(); ++at) {
-      add(rank, record::RecentCollective{at, sizes[at], minute, nccl, -1, name(rank, "ncclAllReduce")});
+      add(rank,
+          record::RecentCollective{at, sizes[at], minute, nccl, -1, name(rank, "ncclAllReduce")});
     }
   }
 

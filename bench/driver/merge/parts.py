@@ -57,8 +57,12 @@ def growth(runs: Runs, small: Run, large: Run, prefix: Command) -> list[Figure]:
     return [
         Figure("peak memory, MiB", [big.peak_bytes / 2**20 for _, big in pairs], 0, most=1024),
         Figure("seconds", [big.wall_s for _, big in pairs], 1),
-        Figure("million events per CPU second", [large.events / 1e6 / big.cpu_s for _, big in pairs]),
-        Figure("CPU time, over a tenth's", [big.cpu_s / few.cpu_s for few, big in pairs], 1, most=12),
+        Figure(
+            "million events per CPU second", [large.events / 1e6 / big.cpu_s for _, big in pairs]
+        ),
+        Figure(
+            "CPU time, over a tenth's", [big.cpu_s / few.cpu_s for few, big in pairs], 1, most=12
+        ),
     ]
 
 

@@ -4,7 +4,7 @@ import pytest
 from harness import TCMPI, calls, program, report, run, warnings
 from mpis import each_mpi
 
-# As under Apptainer, each rank has a parent of its own that stays outside, and cannot be looked into.
+# As under Apptainer, each rank has its own parent that stays outside, and cannot be looked into.
 CONTAINER = ["sh", "-c", '"$@"; exit $?', "sh", "unshare", "--user", "--map-root-user", "--mount"]
 OWN_PIDS = ["--pid", "--fork", "--mount-proc"]
 # MPI's ways into another rank's memory end at a user namespace.

@@ -133,7 +133,8 @@ def test_a_foreign_journal_does_not_take_the_place_of_a_missing_rank(ours, journ
     (ours / "rank-0.h5").unlink()
     shutil.copy(journal, ours)
     found = warnings(report(ours))
-    assert "is from another run" in found and "reporting on 3 of 4 ranks" in found
+    assert "is from another run" in found
+    assert "reporting on 3 of 4 ranks" in found
 
 
 @pytest.mark.parametrize("name", ["rank-1.h5", "timeline.h5"])
@@ -165,7 +166,8 @@ def test_an_empty_or_a_newer_timeline_is_named(ours):
     for cause in ("use a newer tcmpi", "is empty"):
         DAMAGE[cause](path, None)
         error = run(TCMPI, "report", path, status=1).stderr
-        assert str(path) in error and cause in error
+        assert str(path) in error
+        assert cause in error
 
 
 def test_the_timeline_is_enough_on_its_own(ours, tmp_path):

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from files import DOCUMENT, read_strings, read_table, to_nanoseconds
 from harness import FIXTURES, SOLVER, audit, by_name, record, report, run
+from unfinished import status
 
 RECORDED = FIXTURES / "format-1"
 
@@ -63,6 +64,7 @@ def test_the_documented_example_runs(long_run, tmp_path):
         *(f"format-1/{name}" for name in ("gpu-workload", "hosts")),
         *(f"format-2/{name}" for name in ("exchange", "paused", "summary", "gpu-solver-summary")),
         *(f"format-3/gpu-{name}" for name in ("nccl", "nccl-summary", "memory", "metrics")),
+        *(f"format-4/{name}" for name in ("slurm", "gpu-nccl-hang")),
     ],
 )
 def test_every_table_column_and_attribute_is_documented(tmp_path, name):
@@ -130,7 +132,19 @@ def test_runs_of_format_3_still_give_their_reports(tmp_path):
         assert_contains(audit(fixtures / name), expected("gpu-all-pairs-audit"))
 
 
-@pytest.mark.parametrize("name", ["format-2/exchange", "format-3/gpu-all-pairs"])
+def test_runs_of_format_4_still_give_their_reports_and_status(tmp_path):
+    fixtures = shutil.copytree(FIXTURES / "format-4", tmp_path / "fixtures")
+
+    def expected(name):
+        return json.loads((fixtures / f"{name}.json").read_text())
+
+    for name in ("slurm", "slurm-timeline.h5"):
+        assert_contains(report(fixtures / name), expected("slurm-report"))
+    assert_contains(status(fixtures / "deadlock"), expected("deadlock-status"))
+    assert_contains(report(fixtures / "deadlock"), expected("deadlock-report"))
+
+
+@pytest.mark.parametrize("name", ["format-2/exchange", "format-3/gpu-all-pairs", "format-4/slurm"])
 def test_new_columns_come_after_those_that_scripts_count_on(tmp_path, name):
     earlier = json.loads((FIXTURES / f"{name}-report.json").read_text())
     now = report(shutil.copytree(FIXTURES / name, tmp_path / "run"))

@@ -1,4 +1,4 @@
-"""Files with sound checksums and absurd content are refused by name, quickly and in little memory."""
+"""Files with sound checksums and absurd content are refused by name, in little time and memory."""
 
 import os
 import shutil
@@ -81,7 +81,8 @@ def test_a_table_that_is_stored_absurdly_is_refused(ours, how):
     assert any("rank-1.h5" in line and cause in line for line in found), found
     assert "reporting on 2 of 3 ranks" in "\n".join(found)
     error = run(TCMPI, "report", timeline, status=1).stderr
-    assert "alone.h5" in error and cause in error
+    assert "alone.h5" in error
+    assert cause in error
 
 
 def test_files_that_another_tool_has_rewritten_plainly_are_read(ours):
@@ -90,7 +91,8 @@ def test_files_that_another_tool_has_rewritten_plainly_are_read(ours):
         with h5py.File(ours / f"rank-{rank}.h5", "r+") as file:
             anew(file, data=file[COLUMN][:], **storage)
     result = report(ours)
-    assert calls(result) == expected and "damaged" not in warnings(result)
+    assert calls(result) == expected
+    assert "damaged" not in warnings(result)
 
 
 def set_value(path, column, row, value):
@@ -146,7 +148,8 @@ def test_a_timeline_with_an_impossible_value_is_refused_or_made_again(ours, colu
 def test_an_impossible_clock_costs_only_its_rank(ours, column):
     set_value(ours / "rank-1.h5", f"anchor/{column}", -1, np.int64(2**63 - 1))
     found = warnings(report(ours))
-    assert "rank-1.h5 is damaged at its clock anchors" in found and "2 of 3 ranks" in found
+    assert "rank-1.h5 is damaged at its clock anchors" in found
+    assert "2 of 3 ranks" in found
 
 
 def append_block(journal, kind, rows, payload):

@@ -75,7 +75,7 @@ void check_ending(const Process& process, const RankEnd* end, const Timeline& ti
   } else if (process.ending == Ending::unknown) {
     const std::string after = end->signal != 0 ? fmt::format(" after signal {}", end->signal) : "";
     problems.add(without_last_comma("the recording stops before the program's end" + after +
-                                    (where.empty() ? "" : "; it was") + where),
+                                    (where.empty() ? "" : "; it was last seen") + where),
                  rank);
   } else if (process.mpi == SourceState::recording &&
              (process.host_events_lost == 0 || (end != nullptr && end->function != 0))) {

@@ -27,6 +27,7 @@ std::int64_t count_in(const std::map<Channel, std::int64_t>& counts, const Chann
 Channels::Channels(const Job& job, const Communicators& communicators)
     : job_(job), communicators_(communicators) {
   for (const Process& process : job.processes) add(process);
+  for (auto& posted : posted_receives_) std::ranges::sort(posted.second);
   for (const auto& [channel, flow] : flows_) {
     // Without both counts, only the sends that are still open say anything.
     const std::int64_t surplus = is_counted(channel) ? flow.sent - flow.received : flow.open_sends;
@@ -61,7 +62,10 @@ void Channels::add(const Process& process) {
   for (const record::OpenOperation& operation : process.rows<record::OpenOperation>()) {
     const std::optional<Channel> channel = of(process, operation);
     if (!channel) continue;
-    if (operation.kind == OperationKind::receive) ++open_receives_[*channel];
+    if (operation.kind == OperationKind::receive) {
+      ++open_receives_[*channel];
+      if (operation.posted != 0) posted_receives_[*channel].push_back(operation.sequence);
+    }
     if (operation.kind != OperationKind::send) continue;
     Flow& flow = flows_[*channel];
     ++flow.open_sends;
@@ -92,6 +96,15 @@ std::int64_t Channels::open_receives(const Channel& channel) const {
   std::int64_t count = 0;
   for (const Channel& taker : with_wildcards(channel)) count += count_in(open_receives_, taker);
   return count;
+}
+
+std::int64_t Channels::receives_before(const Channel& channel,
+                                       const record::OpenOperation& operation) const {
+  const auto found = posted_receives_.find(channel);
+  if (found == posted_receives_.end()) return 0;
+  const std::vector<std::uint64_t>& posted = found->second;
+  if (operation.posted == 0) return std::ssize(posted);
+  return std::ranges::lower_bound(posted, operation.sequence) - posted.begin();
 }
 
 bool Channels::counts_all(Rank rank, const Communicator& communicator) const {

@@ -30,6 +30,10 @@ class Channels {
   /// The open receives that could take a message on `channel`.
   [[nodiscard]] std::int64_t open_receives(const Channel& channel) const;
 
+  /// The open receives on this very channel that take a message before `operation` does.
+  [[nodiscard]] std::int64_t receives_before(const Channel& channel,
+                                             const record::OpenOperation& operation) const;
+
   /// Whether all who could be at either end have counted every message.
   [[nodiscard]] bool is_counted(const Channel& channel) const;
 
@@ -53,6 +57,7 @@ class Channels {
   std::map<Channel, Flow> flows_;
   std::map<Channel, std::int64_t> unreceived_;  ///< under each wildcard too
   std::map<Channel, std::int64_t> open_receives_;
+  std::map<Channel, std::vector<std::uint64_t>> posted_receives_;  ///< their numbers, sorted
   std::set<const Communicator*> counted_by_all_;
 };
 

@@ -100,7 +100,7 @@ class Finder {
       for (const WaitGraph::Node node : cycle.nodes) {
         if (const Need* need = waits_.need_at(node)) steps.push_back(need);
       }
-      std::ranges::rotate(steps, std::ranges::min_element(steps, {}, &Need::process));
+      std::rotate(steps.begin(), std::ranges::min_element(steps, {}, &Need::process), steps.end());
       const bool is_sure = cycle.hang > Hang::unproven;
       Finding finding{.id = is_sure ? "deadlock" : "cycle", .hang = cycle.hang};
       std::string text = is_sure ? "deadlock: " : "ranks wait for each other: ";

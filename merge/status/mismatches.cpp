@@ -125,7 +125,9 @@ Finding describe(const Communicator& communicator, std::uint64_t sequence, const
     if (waiter.sequence < sequence) continue;
     finding.waiting.push_back(waiter.rank);
     finding.waited = std::max(finding.waited.value_or(0), waiter.waited);
-    finding.hang = communicator.is_nccl() ? Hang::likely : Hang::certain;
+    // Those that got past it may, by luck, get past the next ones too.
+    const bool is_sure = waiter.sequence == sequence && !communicator.is_nccl();
+    finding.hang = std::max(finding.hang, is_sure ? Hang::certain : Hang::likely);
   }
   finding.ranks = tidy(finding.ranks);
   finding.waiting = tidy(finding.waiting);

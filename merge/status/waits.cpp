@@ -51,6 +51,7 @@ Waits::Waits(const Job& job, const Communicators& communicators, Nanos patience)
   held_.resize(job.processes.size());
   goes_on_ = graph_.add(Needs::all);
   never_ = graph_.add(Needs::any);
+  only_in_callbacks_ = graph_.add(Needs::any, {}, Hang::likely);
   for (const Process& process : job.processes) add_process(process);
   graph_.solve();
 }
@@ -170,7 +171,8 @@ std::optional<Waits::Node> Waits::add_message(Need need, const OpenOperation& op
       return std::nullopt;
     }
   } else {
-    if (unreceived >= awaited_alike) return std::nullopt;
+    if (unreceived >= std::max(awaited_alike, 1 + channels_.receives_before(channel, operation)))
+      return std::nullopt;
     if (need.peer != any_rank && need.tag != record::any_tag) {
       need.other_tag = channels_.other_tag(channel);
     }
@@ -248,11 +250,13 @@ Waits::Node Waits::node_of(const Process& process) const {
 
 Waits::Node Waits::node_as_partner(const Process* process, const Communicator& communicator) const {
   if (process == nullptr) return goes_on_;
-  return !communicator.is_nccl() && job_.has_left_mpi(*process) ? never_ : node_of(*process);
+  if (communicator.is_nccl() || !job_.has_left_mpi(*process)) return node_of(*process);
+  return process->is_ending_mpi() && !job_.is_gone(*process) ? only_in_callbacks_ : never_;
 }
 
 std::span<const Need> Waits::needs_of(const Process& process) const {
-  return std::ranges::equal_range(needs_, &process, {}, &Need::process);
+  return {std::ranges::lower_bound(needs_, &process, {}, &Need::process),
+          std::ranges::upper_bound(needs_, &process, {}, &Need::process)};
 }
 
 const Need* Waits::need_at(Node node) const {

@@ -68,6 +68,7 @@ class Waits {
   WaitGraph graph_;
   Node goes_on_ = 0;
   Node never_ = 0;
+  Node only_in_callbacks_ = 0;  ///< which MPI_Finalize runs for attributes of MPI_COMM_SELF
   std::vector<Need> needs_;
   std::vector<bool> held_;
   std::map<std::pair<const Communicator*, WaitGraph::Needs>, std::vector<Node>> member_nodes_;

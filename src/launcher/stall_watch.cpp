@@ -1,8 +1,12 @@
 #include "launcher/stall_watch.hpp"
 
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
 #include <future>
 
 #include "base/clock.hpp"
+#include "base/posix.hpp"
 #include "base/text.hpp"
 
 namespace tcmpi::launcher {
@@ -14,7 +18,9 @@ constexpr Nanos least_work = 2 * millisecond;
 
 }  // namespace
 
-StallWatch::StallWatch(Nanos patience) : patience_(patience) {
+StallWatch::StallWatch(Nanos patience) : patience_(patience), owner_(gettid()) {
+  struct stat output {};
+  stderr_is_a_file_ = fstat(STDERR_FILENO, &output) == 0 && S_ISREG(output.st_mode);
   if (pthread_getcpuclockid(pthread_self(), &owners_clock_) != 0) return;
   try {
     thread_ = std::thread([this] { run(); });
@@ -46,11 +52,22 @@ Nanos StallWatch::work_done() const {
          (has_child ? read_clock(childs_clock) : 0);
 }
 
+/// With its arguments. Empty where the kernel does not say.
+std::string StallWatch::call_in_progress() const {
+  const pid_t child = child_;
+  return read_small_file("/proc/" + std::to_string(child > 0 ? child : owner_) + "/syscall");
+}
+
+bool StallWatch::waits_for_a_reader(const std::string& call) const {
+  return !stderr_is_a_file_ && call.starts_with(std::to_string(SYS_write) + " 0x2 ");
+}
+
 void StallWatch::run() {
   std::unique_lock lock(mutex_);
   Nanos last_work = work_done();
+  std::string last_call;
   // Counted in rounds, so that the time for which the whole job was suspended is no stall.
-  for (Nanos stalled = 0;
+  for (Nanos stalled = 0, in_one_call = 0;
        !ending_.wait_for(lock, std::chrono::nanoseconds(period), [&] { return ends_; });) {
     stalled += period;
     if (const Nanos work = work_done(); std::abs(work - last_work) >= least_work) {
@@ -58,7 +75,12 @@ void StallWatch::run() {
       stalled = 0;
     }
     if (stalled >= second && plan_.soon) plan_.soon();
-    if (stalled >= patience_ && plan_.in_the_end) plan_.in_the_end();
+    if (stalled == 0) continue;
+    // Calls that return, however slowly, are progress too.
+    const std::string call = call_in_progress();
+    if (std::exchange(last_call, call) != call || waits_for_a_reader(call)) in_one_call = 0;
+    in_one_call += period;
+    if (std::min(stalled, in_one_call) >= patience_ && plan_.in_the_end) plan_.in_the_end();
   }
 }
 

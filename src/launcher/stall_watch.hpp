@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <functional>
 #include <mutex>
+#include <string>
 #include <thread>
 
 #include "base/units.hpp"
@@ -13,7 +14,8 @@
 namespace tcmpi::launcher {
 
 /// Acts for the thread that made it, when a file system keeps that one waiting. Any call on a file
-/// may block for ever, so the sign is that the thread, and its child, use no processor time.
+/// may block for ever, so the sign is that the thread, and its child, use no processor time
+/// and stay in one system call.
 class StallWatch {
  public:
   /// Both are called again and again while the stall lasts, and neither may touch the run's files.
@@ -44,8 +46,12 @@ class StallWatch {
  private:
   void run();
   [[nodiscard]] Nanos work_done() const;
+  [[nodiscard]] std::string call_in_progress() const;
+  [[nodiscard]] bool waits_for_a_reader(const std::string& call) const;
 
   Nanos patience_;
+  pid_t owner_;
+  bool stderr_is_a_file_ = false;
   clockid_t owners_clock_{};
   std::atomic<std::int64_t> beats_{0};
   std::atomic<pid_t> child_{0};

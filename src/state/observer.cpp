@@ -11,7 +11,8 @@ namespace {
 
 using record::Doing;
 
-// A thread whose last poll is older than this is at other work.
+// A thread is at other work once it has paused for longer than it had polled, within these bounds.
+constexpr Nanos shortest_pause_in_polling = 50 * millisecond;
 constexpr Nanos longest_pause_in_polling = second;
 
 std::string_view name_of(const ring::GpuCall& call) {
@@ -158,17 +159,22 @@ void Observer::add_thread(const Sight& before, const Sight& after, Operations& o
     }
   };
 
+  const auto earlier = polling_.find(before.thread);
+  const bool goes_on = earlier != polling_.end() && earlier->second.work_end == book.work_end;
+  const Polling spell = goes_on ? earlier->second : Polling{last.start, book.work_end};
+  const auto still_polls = [&] {
+    const Nanos pause = rows.time_since(last.end);
+    return pause < std::clamp(rows.time_since(spell.since) - pause, shortest_pause_in_polling,
+                              longest_pause_in_polling);
+  };
+
   if (blocks) {
     describe(Doing::in_mpi, open.function, open.site, open.start);
     operations.add_awaited(before.wish, open.function, row);
   } else if (gpu.open != 0 && gpu_stays) {
     describe(Doing::in_gpu_call, 0, 0, gpu.start);
     row.function = rows.intern(name_of(gpu));
-  } else if (is_poll(last.function) && last.end != Ticks{} &&
-             rows.time_since(last.end) < longest_pause_in_polling) {
-    const auto earlier = polling_.find(before.thread);
-    const bool goes_on = earlier != polling_.end() && earlier->second.work_end == book.work_end;
-    const Polling spell = goes_on ? earlier->second : Polling{last.start, book.work_end};
+  } else if (is_poll(last.function) && last.end != Ticks{} && still_polls()) {
     polling.emplace(before.thread, spell);
     describe(Doing::polling, last.function, last.site, spell.since);
     operations.add_awaited(before.wish, last.function, row);

@@ -122,6 +122,7 @@ void Operations::add_posted(MessageBook::Serial serial, ThreadId thread) {
   row.position = record::no_position;
   row.function = rows_.intern(names_.function(row.function));
   row.posted = 1;
+  if (row.kind != OperationKind::collective) row.sequence = serial;
   if (thread != 0) awaited_communicators_.insert(row.communicator);
   rows_.add(row);
 }

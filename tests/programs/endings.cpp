@@ -34,6 +34,13 @@ void* forbidden_page() {
 
 void crash_outside() { *static_cast<volatile char*>(forbidden_page()) = 0; }
 
+void crash_long_after_a_poll() {
+  int found = 0;
+  MPI_Iprobe(0, 99, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+  usleep(300'000);
+  crash_outside();
+}
+
 void crash_inside() {
   const int one = 1;
   MPI_Reduce_local(&one, forbidden_page(), 1, MPI_INT, MPI_SUM);
@@ -66,6 +73,7 @@ int main(int argc, char** argv) {
   return run_scenario(argc, argv,
                       {{"crash_outside", [] { end_after_rounds(crash_outside); }},
                        {"crash_inside", [] { end_after_rounds(crash_inside); }},
+                       {"crash_after_poll", [] { end_after_rounds(crash_long_after_a_poll); }},
                        {"abort", [] { end_after_rounds([] { MPI_Abort(MPI_COMM_WORLD, 7); }); }},
                        {"exit", [] { end_after_rounds([] { std::exit(5); }); }},
                        {"sleep", [] { end_after_rounds(pause); }},

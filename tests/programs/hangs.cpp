@@ -66,6 +66,14 @@ void wait_all() {
   barriers(1);
 }
 
+/// The one message that comes is for the earlier receive.
+void second_receive() {
+  if (rank >= 2) return barriers(1);
+  std::array requests{post_receive(rank ^ 1, 2), post_receive(rank ^ 1, 2)};
+  send(rank ^ 1, 2);
+  MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
+}
+
 void polling() {
   MPI_Request request = post_receive(rank ^ 1, 4);
   for (int done = 0; done == 0; usleep(1000)) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
@@ -147,6 +155,7 @@ int main(int argc, char** argv) {
                        {"large_sends", large_sends},
                        {"wrong_tag", wrong_tag},
                        {"wait_all", wait_all},
+                       {"second_receive", second_receive},
                        {"anyone", [] { receive(MPI_ANY_SOURCE, 0); }},
                        {"polling", polling},
                        {"skip_to_finalize", skip_to_finalize},

@@ -1,5 +1,6 @@
 // Preloaded, it holds up the calls in $STALL_CALLS on files below $STALL_BELOW, for as long as the
-// named pipe $STALL_PIPE exists and has no writer.
+// named pipe $STALL_PIPE exists and has no writer, or else each for
+// $STALL_MS.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -25,6 +26,7 @@ Function* after_stall(const char* call, const std::string& path) {
       path.starts_with(variable("STALL_BELOW"))) {
     const int pipe = open(variable("STALL_PIPE").c_str(), O_RDONLY | O_CLOEXEC);
     if (pipe >= 0) close(pipe);
+    usleep(1000 * std::atoi(variable("STALL_MS").c_str()));
   }
   errno = before;
   return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, call));

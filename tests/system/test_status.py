@@ -32,11 +32,16 @@ PLANTED = {
         "tag 5 on a communicator of 2 ranks from rank 1 (which has sent one with tag 6)",
     ),
     "wait_all": ("Waitall Barrier", ("deadlock", "certain", [0, 1]), "in MPI_Waitall"),
+    "second_receive": (
+        "Wait Barrier",
+        ("deadlock", "certain", [0, 1]),
+        "in MPI_Wait for a message",
+    ),
     "anyone": ("Recv", ("deadlock", "certain", [0]), "from any rank, and none can send one"),
     "polling": ("Test", ("cycle", "unproven", [0, 1]), "may be at work between its polls"),
     "skip_to_finalize": (
         "Barrier Finalize",
-        ("not_arrived", "certain", [2]),
+        ("not_arrived", "likely", [2]),
         "Rank 2 never arrived at MPI_Barrier, collective 11 on MPI_COMM_WORLD, which ranks 0-1,3",
     ),
     "skip_to_another": (
@@ -52,7 +57,7 @@ PLANTED = {
     "wrong_root": ("Bcast", ("mismatch", "certain", [0]), "rank 0 called MPI_Bcast with root 1"),
     "peer_has_finished": (
         "Recv Finalize",
-        ("no_partner", "certain", [3]),
+        ("no_partner", "likely", [3]),
         "a message with tag 9 from rank 3. Rank 3 is in MPI_Finalize.",
     ),
     "slow_rank": (

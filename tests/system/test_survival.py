@@ -11,7 +11,7 @@ import time
 import numpy as np
 import pytest
 from files import timeline
-from harness import TCMPI, calls, finish, mpirun, program, report, run, warnings
+from harness import TCMPI, calls, finish, mpirun, program, report, run, start, warnings
 from mpis import each_mpi
 from test_file_systems import SMALL, can_mount, with_small_disk
 from unfinished import kill_all, running, status, wait_for
@@ -67,6 +67,14 @@ def test_a_rank_that_dies_keeps_every_call_and_is_named(tmp_path, scenario, endi
         "MPI_Comm_size",
     )
     assert status(tmp_path / "run")["job"]["verdict"] == f"Rank 1 {said}."
+
+
+def test_a_crash_long_after_a_poll_is_not_laid_to_it(tmp_path):
+    with ending_job(tmp_path, mpirun(2), program("endings"), "crash_after_poll") as process:
+        give_cue(process, tmp_path)
+        finish(process, None)
+    dead = report(tmp_path / "run")["ranks"][1]
+    assert (dead["ended_in"], dead["last_call"]) == (None, "MPI_Iprobe")
 
 
 @each_mpi
@@ -234,6 +242,20 @@ def test_a_file_system_that_stalls_in_the_run_costs_only_events(tmp_path, comes_
     if comes_back:
         lost = 3_000_001 - calls(result)["MPI_Comm_rank"]
         assert 0 < lost <= result["run"]["dropped_events"] < lost + 100
+
+
+def test_a_file_system_that_is_only_slow_is_waited_for(tmp_path):
+    env = stalling(tmp_path, "pwrite") | {"STALL_MS": "150"}
+    assert "does not answer" not in run(TCMPI, "--no-merge", "true", env=env).stderr
+    assert (tmp_path / "run" / "rank-0.h5").exists()
+
+
+def test_a_reader_that_is_slow_to_take_the_summary_is_no_stall(tmp_path):
+    fill_the_pipe = ["sh", "-c", "head -c 65536 /dev/zero >&2"]
+    process = start(TCMPI, "-o", tmp_path, "--io-timeout=1s", *fill_the_pipe)
+    wait_for((tmp_path / "timeline.h5").exists)
+    time.sleep(2.5)
+    assert "all tables: " in finish(process).stderr
 
 
 def test_a_signal_reaches_the_program_while_the_file_system_stalls(tmp_path):

@@ -134,6 +134,7 @@ std::vector<HostTime> measure_host_time(const Scope& scope) {
   }
   for (const HostTotal& total : scope.rows<HostTotal>()) totals[total.rank] = total;
 
+  const Nanos judged = scope.judged_time().length();
   std::vector<HostTime> times(processes.size());
   for (const Process& process : processes) {
     const Rank rank = process.rank;
@@ -146,7 +147,7 @@ std::vector<HostTime> measure_host_time(const Scope& scope) {
     if (totals[rank].recorded > 0 || !may_pause)
       times[rank] = trusted_part(scope, process, totals[rank]);
     if (process.summarised == 0) {
-      times[rank].paused = scope.judged_time().length_in_common(scope.paused_time(rank));
+      times[rank].paused = judged - scope.recorded_time(rank).length();
     }
   }
   return times;

@@ -123,8 +123,11 @@ void add_migrations(Source& source, Timeline& timeline) {
     timeline.add(row);
   }
   if (!untimed) return;
-  for (timeline::SourceNote& note : std::ranges::equal_range(
-           timeline.rows<timeline::SourceNote>(), source.rank(), {}, &timeline::SourceNote::rank)) {
+  auto& notes = timeline.rows<timeline::SourceNote>();
+  const auto rank_of = &timeline::SourceNote::rank;
+  for (timeline::SourceNote& note :
+       std::span(std::ranges::lower_bound(notes, source.rank(), {}, rank_of),
+                 std::ranges::upper_bound(notes, source.rank(), {}, rank_of))) {
     if (note.source == record::Source::unified_memory) {
       note.detail = timeline.intern("CUPTI gave migrations without usable times");
     }

@@ -14,7 +14,7 @@ class Renumbering {
 
   /// For a table whose rows the ranks share.
   template <class Row>
-  void place(std::vector<timeline::RowId> rows) {
+  void place(std::vector<timeline::RowId>&& rows) {
     tables_[timeline::Timeline::index_of<Row>()].places = std::move(rows);
   }
 

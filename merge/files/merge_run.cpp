@@ -1,6 +1,7 @@
 #include "files/merge_run.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <functional>
@@ -91,6 +92,9 @@ void save(const fs::path& run, Timeline& timeline, const std::function<void()>& 
 
 Timeline merge_run(const fs::path& run, const std::function<void(const Timeline&)>& meanwhile) {
   recover_journals(run);
+  if (access(run.c_str(), W_OK) != 0) {  // before the work, which may take minutes
+    throw os_error("cannot write " + (run / store::timeline_name).string());
+  }
   Timeline timeline = build(run);
   save(run, timeline, [&] {
     if (meanwhile) meanwhile(timeline);

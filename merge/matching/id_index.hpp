@@ -17,8 +17,8 @@ class IdIndex {
   /// After the last add(). Of equal ids the first counts.
   void close() {
     sort_mostly_sorted(entries_, [](const Entry& a, const Entry& b) { return a.id < b.id; });
-    const auto doubles = std::ranges::unique(entries_, {}, &Entry::id);
-    entries_.erase(doubles.begin(), doubles.end());
+    const auto same = [](const Entry& a, const Entry& b) { return a.id == b.id; };
+    entries_.erase(std::unique(entries_.begin(), entries_.end(), same), entries_.end());
   }
 
   [[nodiscard]] timeline::RowId find(std::uint64_t id) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "reports/reports.hpp"
 #include "reports/text_tables.hpp"
@@ -45,16 +46,22 @@ std::vector<std::size_t> shown_columns(const Table& table) {
   return shown;
 }
 
-Lines list_lines(Table table, std::size_t most_rows) {
+Lines list_lines(const Table& table, std::size_t most_rows) {
   const std::size_t count =
       most_rows == 0 ? table.rows.size() : std::min(most_rows, table.rows.size());
-  if (count < table.rows.size() && !table.weight.empty()) table.sort_descending(table.weight);
+  std::vector<std::size_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  if (count < table.rows.size() && !table.weight.empty()) {
+    order = table.descending_order(table.weight);
+  }
   std::vector<Lines> rows(count + 1);
   std::vector<bool> flush_left;
   for (const std::size_t column : shown_columns(table)) {
-    flush_left.push_back(std::holds_alternative<std::string>(table.rows.front()[column].content));
+    flush_left.push_back(std::holds_alternative<std::string>(table.rows[order[0]][column].content));
     rows.front().push_back(table.columns[column].title);
-    for (std::size_t row = 0; row < count; ++row) rows[row + 1].push_back(cell(table, row, column));
+    for (std::size_t row = 0; row < count; ++row) {
+      rows[row + 1].push_back(cell(table, order[row], column));
+    }
   }
   Lines lines = aligned(rows, flush_left);
   if (count < table.rows.size()) {

@@ -1,6 +1,7 @@
 #include "tables/table.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/error.hpp"
 
@@ -11,13 +12,26 @@ void Table::add(std::vector<Value> row) {
   rows.push_back(std::move(row));
 }
 
-void Table::sort_descending(const std::string& key) {
+std::vector<std::size_t> Table::descending_order(const std::string& key) const {
   const std::size_t column = position_of(key);
-  const auto weight_of = [&](const std::vector<Value>& row) {
-    return row[column].is_available() ? std::get<std::int64_t>(row[column].content) : INT64_MAX;
-  };
-  std::stable_sort(rows.begin(), rows.end(),
-                   [&](const auto& a, const auto& b) { return weight_of(a) > weight_of(b); });
+  std::vector<std::int64_t> weights;
+  weights.reserve(rows.size());
+  for (const std::vector<Value>& row : rows) {
+    const Value& value = row[column];
+    weights.push_back(value.is_available() ? std::get<std::int64_t>(value.content) : INT64_MAX);
+  }
+  std::vector<std::size_t> order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](std::size_t a, std::size_t b) { return weights[a] > weights[b]; });
+  return order;
+}
+
+void Table::sort_descending(const std::string& key) {
+  std::vector<std::vector<Value>> sorted;
+  sorted.reserve(rows.size());
+  for (const std::size_t row : descending_order(key)) sorted.push_back(std::move(rows[row]));
+  rows = std::move(sorted);
 }
 
 std::size_t Table::position_of(const std::string& key) const {

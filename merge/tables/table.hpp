@@ -67,6 +67,7 @@ struct Table {
   void add(std::vector<Value> row);
 
   /// By a column of integers. Unavailable values come first, and equal rows keep their order.
+  [[nodiscard]] std::vector<std::size_t> descending_order(const std::string& key) const;
   void sort_descending(const std::string& key);
 
   [[nodiscard]] std::size_t position_of(const std::string& key) const;

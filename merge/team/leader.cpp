@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 constexpr std::size_t most_links = 64;
 // One that comes after the end finds no meeting, and merges the run again.
 constexpr auto time_to_arrive = 2s;
+// A stalled follower would hold up all the work behind its task.
+constexpr auto longest_errand = 120s;
 
 Secret new_secret() {
   std::random_device random;
@@ -31,12 +33,14 @@ void delegate_over(const std::stop_token& stop, Link& link) {
 
 }  // namespace
 
-Leader::Leader(Meeting& meeting, Listener::Reach reach, int followers, unsigned threads)
+Leader::Leader(Meeting& meeting, Listener::Reach reach, int followers, unsigned threads,
+               unsigned most_threads)
     : meeting_(meeting),
       listener_(reach),
       invitation_{{}, listener_.port(), new_secret(), new_secret()},
       awaited_(followers),
-      threads_(static_cast<int>(threads)) {
+      threads_(static_cast<int>(threads)),
+      most_threads_(static_cast<int>(most_threads)) {
   sched_getaffinity(0, sizeof cores_, &cores_);
   host_name().copy(invitation_.host.data(), invitation_.host.size() - 1);
   meeting.invite(invitation_);
@@ -85,7 +89,7 @@ void Leader::admit(Link link) {
   link.put(Welcome{invitation_.answer, role});
   link.flush();
   if (role == Role::is_spare) return;
-  link.set_patience(0s);
+  link.set_patience(longest_errand);
   Link& kept = links_.emplace_back(std::move(link));
   if (role == Role::runs_errands) delegators_.emplace_back(delegate_over, std::ref(kept));
 }
@@ -99,7 +103,8 @@ bool Leader::borrow_cores(const Hello& hello) {
     return false;
   }
   CPU_OR(&cores_, &cores_, &hello.cores);
-  const int more = std::min(static_cast<int>(hello.threads), CPU_COUNT(&cores_) - threads_);
+  const int more = std::min(static_cast<int>(hello.threads),
+                            std::min(CPU_COUNT(&cores_), most_threads_) - threads_);
   if (more <= 0) return true;
   borrowed_.emplace_back(more + 1);
   threads_ += more;

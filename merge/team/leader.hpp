@@ -15,7 +15,8 @@ namespace tcmpi::team {
 class Leader {
  public:
   /// The meeting is open, and is closed with this. `threads` are this process's own.
-  Leader(Meeting& meeting, Listener::Reach reach, int followers, unsigned threads);
+  Leader(Meeting& meeting, Listener::Reach reach, int followers, unsigned threads,
+         unsigned most_threads);
   Leader(const Leader&) = delete;
   Leader& operator=(const Leader&) = delete;
   ~Leader();
@@ -32,6 +33,7 @@ class Leader {
   std::atomic<int> awaited_;
   cpu_set_t cores_{};
   int threads_;
+  int most_threads_;
   std::list<Link> links_;
   std::list<parallel::Threads> borrowed_;
   std::vector<std::jthread> delegators_;

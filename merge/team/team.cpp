@@ -111,7 +111,7 @@ void work_together(const Plan& plan) {
   for (;;) {
     try {
       if (meeting.open()) {
-        leader.emplace(meeting, reach_of(place), place.size - 1, plan.threads);
+        leader.emplace(meeting, reach_of(place), place.size - 1, plan.threads, plan.most_threads);
         break;
       }
     } catch (const std::exception&) {
@@ -119,6 +119,7 @@ void work_together(const Plan& plan) {
       break;  // where the directory is at fault, the work will say so in its own words
     }
     if (attend(meeting, plan)) return;
+    std::this_thread::sleep_for(5ms);  // NFS may go on denying a file that it cannot create
   }
   plan.lead();
 }

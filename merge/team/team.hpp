@@ -13,6 +13,7 @@ struct Plan {
   std::string directory;  ///< which they all see
   std::string version;    ///< only those that have the same work together
   unsigned threads;
+  unsigned most_threads;  ///< in the leader, with those on cores that others lend it
 
   /// Called in one process, whose parallel tasks the others then take too.
   std::function<void()> lead;

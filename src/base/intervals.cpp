@@ -5,11 +5,25 @@
 namespace tcmpi {
 namespace {
 
+using Place = std::vector<Interval>::const_iterator;
+
+/// The next one that ends after `time`. It gallops, since one set may be far finer than the other.
+Place next_after(Place place, Place end, std::int64_t time) {
+  const auto is_over = [&](const Interval& one) { return one.end <= time; };
+  std::ptrdiff_t step = 1;
+  for (++place; step < end - place && is_over(place[step - 1]); step *= 2) place += step;
+  return std::partition_point(place, place + std::min(step, end - place), is_over);
+}
+
 template <class Visit>
 void for_each_overlap(const std::vector<Interval>& a, const std::vector<Interval>& b, Visit visit) {
   for (auto ours = a.begin(), theirs = b.begin(); ours != a.end() && theirs != b.end();) {
     visit(ours->within(*theirs));
-    ++(ours->end < theirs->end ? ours : theirs);
+    if (ours->end < theirs->end) {
+      ours = next_after(ours, a.end(), theirs->start);
+    } else {
+      theirs = next_after(theirs, b.end(), ours->start);
+    }
   }
 }
 

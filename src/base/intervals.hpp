@@ -36,7 +36,9 @@ class TimeSet {
     }
     intervals_.push_back(interval);
   }
-  void add(const TimeSet& other) { *this = *this | other; }
+  void add(const TimeSet& other) {
+    for (const Interval& interval : other.intervals_) add(interval);
+  }
 
   /// Disjoint and sorted. Once it has been called, threads may read the set at once.
   [[nodiscard]] const std::vector<Interval>& intervals() const;

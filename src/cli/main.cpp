@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <new>
 
 #include "base/text.hpp"
@@ -20,7 +22,11 @@ int main(int argc, char** argv) {
     tell_user(error.what());
     return error.exit_status();
   } catch (const std::bad_alloc&) {
-    tell_user("out of memory");
+    rlimit addresses{RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &addresses);
+    tell_user(addresses.rlim_cur == RLIM_INFINITY
+                  ? "out of memory"
+                  : "out of memory under `ulimit -v`, which counts scratch space too");
   } catch (const std::exception& error) {
     tell_user(error.what());
   }

@@ -25,6 +25,7 @@ int merge_command(const Words& words) {
   team::work_together({.directory = run,
                        .version = TCMPI_VERSION " " + std::to_string(format_version),
                        .threads = resources.threads(),
+                       .most_threads = resources.most_threads(),
                        .lead = [&] { print(resources.run(merge)); },
                        .run_errand = [&](team::Link& link) { files::run_errand(link, run); }});
   return 0;

@@ -1,5 +1,6 @@
 #include "cli/resource_options.hpp"
 
+#include <csignal>
 #include <filesystem>
 
 #include "base/error.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 constexpr std::uint64_t usual_memory = 1 << 30;
 constexpr std::uint64_t least_memory = 128 << 20;
-constexpr unsigned most_threads = 1024;
+constexpr unsigned thread_limit = 1024;
 // Each takes about this much for itself, and further ones would only wait for the serial stages.
 constexpr std::uint64_t memory_per_thread = 32 << 20;
 
@@ -22,8 +23,8 @@ constexpr std::uint64_t memory_per_thread = 32 << 20;
 ResourceOptions::ResourceOptions(CLI::App& app)
     : threads_(app.add_option("--threads", thread_count_, "By default one for each core")
                    ->type_name("N")
-                   ->check(CLI::Range(1U, most_threads).description(""))),
-      memory_(app.add_option("--memory", "The most to hold in memory; by default 1G")
+                   ->check(CLI::Range(1U, thread_limit).description(""))),
+      memory_(app.add_option("--memory", "About the most to hold in memory; by default 1G")
                   ->type_name("SIZE")) {
   app.add_option("--scratch", scratch_, "Where to keep the rest; by default $TMPDIR")
       ->type_name("DIR")
@@ -33,15 +34,15 @@ ResourceOptions::ResourceOptions(CLI::App& app)
 void ResourceOptions::apply(const std::string& run) {
   const std::uint64_t memory = parse_size(*memory_).value_or(usual_memory);
   if (memory < least_memory) throw Error("--memory must be at least 128M", Error::usage);
-  if (threads_->empty()) {
-    thread_count_ = std::min<std::uint64_t>(parallel::usable_cores(), memory / memory_per_thread);
-  }
+  most_threads_ = std::min<std::uint64_t>(thread_limit, memory / memory_per_thread);
+  if (threads_->empty()) thread_count_ = std::min(parallel::usable_cores(), most_threads_);
   std::error_code ignored;
   std::filesystem::path beside = std::filesystem::absolute(run, ignored);
   if (!std::filesystem::is_directory(beside, ignored)) beside = beside.parent_path();
   paging::limit_memory(
       memory, scratch_.empty() ? paging::usual_scratch_directories(beside) : std::vector{scratch_});
   remove_leftovers_on_signals();
+  std::signal(SIGXFSZ, SIG_IGN);  // so that `ulimit -f` gives an error that names the file
 }
 
 }  // namespace tcmpi::cli

@@ -16,6 +16,8 @@ class ResourceOptions {
   void apply(const std::string& run);
 
   [[nodiscard]] unsigned threads() const { return thread_count_; }
+  /// That the memory allows.
+  [[nodiscard]] unsigned most_threads() const { return most_threads_; }
 
   /// Calls `work` with the threads running and its progress shown, and gives its result.
   template <class Work>
@@ -27,6 +29,7 @@ class ResourceOptions {
 
  private:
   unsigned thread_count_ = 1;
+  unsigned most_threads_ = 1;
   std::string scratch_;
   const CLI::Option* threads_;
   const CLI::Option* memory_;

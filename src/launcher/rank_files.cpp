@@ -29,6 +29,7 @@ std::set<const RecordedProcess*> find_replaced(const std::list<RecordedProcess>&
   std::set<const RecordedProcess*> replaced;
   // For each worker's place, a later process of each of two jobs: one differs from any third's.
   std::map<std::tuple<pid_t, int, std::int64_t>, std::vector<const RecordedProcess*>> successors;
+  // NOLINTNEXTLINE(modernize-loop-convert): clang 14 cannot compile the library's views
   for (auto process = processes.rbegin(); process != processes.rend(); ++process) {
     const World& world = process->world();
     auto& later = successors[{world.agent, world.attempt, process->info().rank}];

@@ -215,6 +215,15 @@ def test_progress_is_shown_on_a_terminal_and_wiped(directory):
 
 
 @pytest.mark.parametrize(
+    ("limit", "cause"), [("-f 1000", "timeline.h5: File too large"), ("-v 150000", "`ulimit -v`")]
+)
+def test_a_limit_of_the_shell_is_named_and_leaves_nothing(directory, limit, cause):
+    limited = ["sh", "-c", f'ulimit {limit}; exec "$@"', "sh", TCMPI]
+    assert cause in run(*limited, "merge", directory, "--threads=1", status=1).stderr
+    assert list(directory.glob(".*")) == []
+
+
+@pytest.mark.parametrize(
     ("option", "cause"),
     [
         ("--threads=0", "--threads"),

@@ -62,8 +62,8 @@ void copy(SyntheticRank& rank, Nanos time, CopyKind kind, std::uint64_t from, st
   rank.add(record::CopyAddress{from, to, call, caller});
 }
 
-void share(SyntheticRank& rank, Nanos time, Sharing sharing, std::uint64_t address,
-           std::uint32_t device = 0) {
+void add_sharing(SyntheticRank& rank, Nanos time, Sharing sharing, std::uint64_t address,
+                 std::uint32_t device = 0) {
   rank.add(record::SharedMemory{77, address, 4096, rank.cuda_call("cuIpc", time, time + us), device,
                                 sharing});
 }
@@ -195,13 +195,13 @@ TEST(Staging, CoversBothEndsOfACollectiveInPlace) {
 
 TEST(CopyRoutes, NameTheOwnerOfSharedMemoryWhileItIsOpen) {
   SyntheticRun run = gpu_run(2);
-  share(run[1], 1 * ms, Sharing::exported, gpu, 1);
-  share(run[0], 2 * ms, Sharing::opened, mapped);
+  add_sharing(run[1], 1 * ms, Sharing::exported, gpu, 1);
+  add_sharing(run[0], 2 * ms, Sharing::opened, mapped);
   copy(run[0], 3 * ms, CopyKind::device_to_device, gpu, mapped + 4000, 1);
   copy(run[0], 4 * ms, CopyKind::device_to_host, mapped, host, 20);
   copy(run[0], 5 * ms, CopyKind::device_to_device, gpu, mapped, 300, Caller::mpi);
   copy(run[0], 6 * ms, CopyKind::device_to_device, gpu, mapped + 4096, 4000);
-  share(run[0], 7 * ms, Sharing::closed, mapped);
+  add_sharing(run[0], 7 * ms, Sharing::closed, mapped);
   copy(run[0], 8 * ms, CopyKind::device_to_device, gpu, mapped, 4000);
   const timeline::Timeline timeline = run.timeline(10 * ms);
   const auto& routes = timeline.rows<timeline::CopyRoute>();
@@ -220,8 +220,8 @@ TEST(CopyRoutes, NameTheOwnerOfSharedMemoryWhileItIsOpen) {
 TEST(CopyRoutes, LeaveTheRankOpenWhereTheExporterIsOnAnotherHost) {
   SyntheticRun run = gpu_run(2);
   run[1].recording.info.host = "other";
-  share(run[1], 1 * ms, Sharing::exported, gpu);
-  share(run[0], 2 * ms, Sharing::opened, mapped);
+  add_sharing(run[1], 1 * ms, Sharing::exported, gpu);
+  add_sharing(run[0], 2 * ms, Sharing::opened, mapped);
   copy(run[0], 3 * ms, CopyKind::device_to_device, gpu, mapped, 1);
   EXPECT_EQ(run.timeline(10 * ms).rows<timeline::CopyRoute>().at(0).to_rank, no_rank);
   EXPECT_TRUE(run.report(10 * ms).table("traffic").rows.empty());

@@ -7,7 +7,6 @@ from .figures import Figure, Result
 from .runs import Run, Runs
 
 RANKS = 64
-EVENTS_OF_A_WIDE_RANK = 10_000
 ONE_THREAD = "--threads=1"
 
 # The least that any tool on top of HDF5 must do: it reads each column, and keeps none.
@@ -23,6 +22,7 @@ AS_IF_ON_OWN_NODE = ["sh", "-c", 'SLURMD_NODENAME=n$OMPI_COMM_WORLD_RANK exec "$
 
 def rate(runs: Runs) -> Result:
     run = runs.of(RANKS, runs.options.events // 10)
+    cost_of(runs.merge(run))  # to warm up
     floor, alone, all_cores = [], [], []
     for _ in range(runs.options.rounds):
         floor.append(cost_of([os.environ["PYTHON_WITH_H5PY"], "-c", READ_WITH_H5PY, run.directory]))
@@ -76,12 +76,19 @@ def events(runs: Runs) -> Result:
 
 
 def ranks(runs: Runs) -> Result:
-    counts = [runs.options.ranks // 10, runs.options.ranks]
-    small, large = (runs.of(count, count * EVENTS_OF_A_WIDE_RANK) for count in counts)
+    return wide("Many ranks", runs, runs.options.events // 10)
+
+
+def both(runs: Runs) -> Result:
+    return wide("Many ranks and many events", runs, runs.options.events)
+
+
+def wide(title: str, runs: Runs, total: int) -> Result:
+    small, large = (runs.of(runs.options.ranks // share, total // share) for share in (10, 1))
     return Result(
-        "Many ranks",
-        f"{counts[1]:,} ranks of {EVENTS_OF_A_WIDE_RANK:,} events each on all cores under "
-        "`ulimit -n 256`, against a tenth of the ranks.",
+        title,
+        f"{large.events:,} events of {runs.options.ranks:,} ranks on all cores under "
+        "`ulimit -n 256`, against a tenth of those ranks.",
         growth(runs, small, large, ["sh", "-c", 'ulimit -n 256; exec "$@"', "sh"]),
     )
 
@@ -93,6 +100,7 @@ def processes(runs: Runs) -> Result:
         launcher: Command = ["mpirun", "-n", str(count), "--bind-to", "none", *between]
         return launcher + runs.merge(merged, ONE_THREAD)
 
+    cost_of(mpirun(1, run), mpirun(1, twin))  # to warm up
     apart, shared, remote = [], [], []
     for _ in range(runs.options.rounds):
         alone = cost_of(mpirun(1, run)).wall_s
@@ -118,4 +126,4 @@ def processes(runs: Runs) -> Result:
     )
 
 
-PARTS = {"rate": rate, "events": events, "ranks": ranks, "processes": processes}
+PARTS = {"rate": rate, "events": events, "ranks": ranks, "both": both, "processes": processes}

@@ -71,7 +71,7 @@ target_link_libraries(tcmpi_reports PRIVATE nlohmann_json::nlohmann_json)
 
 tcmpi_library(tcmpi_audit
   SOURCES audit/all_to_all.cpp audit/audit.cpp audit/copy_traffic.cpp audit/failures.cpp
-          audit/ledger.cpp audit/machine.cpp audit/message_rates.cpp audit/mpi_routes.cpp
+          audit/ledger.cpp audit/machine.cpp audit/message_rates.cpp audit/time_in_mpi.cpp audit/mpi_routes.cpp
           audit/mpi_traffic.cpp audit/nccl_collectives.cpp audit/nccl_traffic.cpp
           audit/pair_tables.cpp audit/placement.cpp audit/slow_pairs.cpp audit/staging.cpp
           audit/verdict.cpp

@@ -3,6 +3,8 @@
 #include <span>
 
 #include "audit/rates.hpp"
+#include "audit/time_in_mpi.hpp"
+#include "parallel/sort.hpp"
 
 namespace tcmpi::audit {
 namespace {
@@ -27,8 +29,7 @@ class Rates {
       : scope_(scope),
         calls_(scope.rows<MpiCall>()),
         completions_(calls_.size()),
-        in_mpi_(scope.rows<timeline::Process>().size()) {
-    for (const MpiCall& call : calls_) in_mpi_[call.rank].add(interval_of(call));
+        in_mpi_(scope.timeline()) {
     for (const Message& message : scope.rows<Message>()) {
       note(message.send_end_call, message);
       note(message.receive_end_call, message);
@@ -106,13 +107,13 @@ class Rates {
       all_sent = std::max(all_sent, call != no_row ? end_of(calls_[call]) : transfer.end);
     }
     const Interval needed{transfer.start, std::min(transfer.end, all_sent)};
-    return needed.length() - in_mpi_[batch.front()->sender].length_within(needed);
+    return needed.length() - in_mpi_.within(batch.front()->sender, needed);
   }
 
   const analyses::Scope& scope_;
   const std::vector<MpiCall>& calls_;
   std::vector<Completion> completions_;
-  std::vector<TimeSet> in_mpi_;
+  TimeInMpi in_mpi_;
 };
 
 bool is_timed(const Message& message) {
@@ -121,28 +122,43 @@ bool is_timed(const Message& message) {
          message.receive_call != no_row && message.receive_end_call != no_row;
 }
 
-auto batch_of(const Message* message) {
-  return std::pair(message->receive_end_call, message->sender);
+struct Arrival {
+  RowId start;  ///< the call that completed it, under the name that the sort goes by
+  const Message* message;
+};
+
+std::vector<Arrival> arrivals_by_call(const std::vector<Message>& messages) {
+  std::vector<Arrival> arrivals;
+  arrivals.reserve(messages.size());
+  for (const Message& message : messages) {
+    if (is_timed(message)) arrivals.push_back({message.receive_end_call, &message});
+  }
+  parallel::sort_by_start(arrivals);
+  return arrivals;
 }
 
 }  // namespace
 
 std::vector<std::optional<double>> measure_message_rates(const analyses::Scope& scope) {
   const std::vector<Message>& messages = scope.rows<Message>();
-  std::vector<const Message*> timed;
-  for (const Message& message : messages) {
-    if (is_timed(message)) timed.push_back(&message);
-  }
-  std::stable_sort(timed.begin(), timed.end(), [](const Message* a, const Message* b) {
-    return std::pair(batch_of(a), b->bytes) < std::pair(batch_of(b), a->bytes);
-  });
+  const std::vector<Arrival> arrivals = arrivals_by_call(messages);
   const Rates rates(scope);
   std::vector<std::optional<double>> found(messages.size());
-  for (auto first = timed.begin(); first != timed.end();) {
-    const auto last = std::find_if(
-        first, timed.end(), [&](const Message* one) { return batch_of(one) != batch_of(*first); });
-    found[*first - messages.data()] = rates.of({first, last});
-    first = last;
+  std::vector<const Message*> of_call;
+  for (auto next = arrivals.begin(); next != arrivals.end(); of_call.clear()) {
+    for (const RowId call = next->start; next != arrivals.end() && next->start == call; ++next) {
+      of_call.push_back(next->message);
+    }
+    std::sort(of_call.begin(), of_call.end(), [](const Message* a, const Message* b) {
+      return std::tuple(a->sender, b->bytes, a) < std::tuple(b->sender, a->bytes, b);
+    });
+    for (auto first = of_call.begin(); first != of_call.end();) {
+      const auto last = std::find_if(first, of_call.end(), [&](const Message* one) {
+        return one->sender != (*first)->sender;
+      });
+      found[*first - messages.data()] = rates.of({first, last});
+      first = last;
+    }
   }
   return found;
 }

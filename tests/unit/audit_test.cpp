@@ -1,6 +1,7 @@
 #include <random>
 #include <sstream>
 
+#include "audit/time_in_mpi.hpp"
 #include "audited_job.hpp"
 #include "reports/reports.hpp"
 
@@ -34,6 +35,28 @@ Job healthy_pairs() {
 
 audit::Demands usual_demands() {
   return {{{{}, Path::nvlink, 200 * giga}, {{}, Path::network, 20 * giga}}};
+}
+
+TEST(TimeInMpi, AgreesWithATimeSetOfEachRanksCalls) {
+  constexpr Rank ranks = 3;
+  std::mt19937 random(1);
+  const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
+  timeline::Timeline timeline;
+  timeline.rows<timeline::Process>().resize(ranks);
+  std::array<TimeSet, ranks> expected;
+  for (Nanos start = 0; start < 5000; start += below(8)) {
+    const timeline::MpiCall call{
+        .start = start, .duration = below(below(100) == 0 ? 900 : 10), .rank = below(ranks)};
+    timeline.add(call);
+    expected[call.rank].add(interval_of(call));
+  }
+  const audit::TimeInMpi in_mpi(timeline);
+  for (int trial = 0; trial < 5000; ++trial) {
+    const Rank rank = below(ranks);
+    const Nanos start = below(6000) - 100;
+    const Interval stretch{start, start + below(700) - 10};
+    ASSERT_EQ(in_mpi.within(rank, stretch), expected[rank].length_within(stretch)) << trial;
+  }
 }
 
 TEST(AuditPaths, AreNvlinkWithinANodeAndTheNetworkBetweenNodes) {

@@ -22,10 +22,10 @@ AS_IF_ON_OWN_NODE = ["sh", "-c", 'SLURMD_NODENAME=n$OMPI_COMM_WORLD_RANK exec "$
 
 def rate(runs: Runs) -> Result:
     run = runs.of(RANKS, runs.options.events // 10)
-    cost_of(runs.merge(run))  # to warm up
     floor, alone, all_cores = [], [], []
     for _ in range(runs.options.rounds):
         floor.append(cost_of([os.environ["PYTHON_WITH_H5PY"], "-c", READ_WITH_H5PY, run.directory]))
+        cost_of(runs.merge(run))  # a virtual machine is slow to give memory that has lain idle
         alone.append(cost_of(runs.merge(run, ONE_THREAD)))
         all_cores.append(cost_of(runs.merge(run)))
     runs.check(run)

@@ -150,7 +150,7 @@ class Reader {
   [[nodiscard]] std::string choose_run_id() const {
     std::map<std::string, int> files;
     for (const Process& process : found_) ++files[process.info.run_id];
-    const std::string own = read_small_file(run_ / store::run_id_name);
+    std::string own = read_small_file(run_ / store::run_id_name);
     if (files.contains(own)) return own;
     return std::ranges::max_element(files, {}, [](const auto& run) { return run.second; })->first;
   }

@@ -127,7 +127,7 @@ class Aligner {
   };
 
   template <class Offer>
-  auto offers_from(int partner, const std::vector<bool>& settled, Offer step) const {
+  [[nodiscard]] auto offers_from(int partner, const std::vector<bool>& settled, Offer step) const {
     std::vector<std::pair<int, std::optional<Step>>> offers;
     for (const auto& entry : partners_[partner]) {
       if (!settled[entry.first]) offers.emplace_back(entry.first, std::nullopt);

@@ -180,7 +180,7 @@ void MessageMatcher::add(const Halves& rank, RowId first_call) {
 
 void MessageMatcher::match(BufferLinks& buffers, timeline::Timeline& timeline) {
   std::vector<Half> halves = std::move(halves_);
-  const auto sorted_ends = [&](std::vector<Stretch> stretches) {
+  const auto sorted_ends = [&](const std::vector<Stretch>& stretches) {
     std::vector<RouteEnd> ends;
     ends.reserve(stretches.size());
     for (const auto& [route, first_half, first_call] : stretches) {
@@ -190,8 +190,8 @@ void MessageMatcher::match(BufferLinks& buffers, timeline::Timeline& timeline) {
         ends, [](const RouteEnd& a, const RouteEnd& b) { return a.route.key() < b.route.key(); });
     return ends;
   };
-  const std::vector<RouteEnd> sends = sorted_ends(std::move(sends_));
-  const std::vector<RouteEnd> receives = sorted_ends(std::move(receives_));
+  const std::vector<RouteEnd> sends = sorted_ends(std::exchange(sends_, {}));
+  const std::vector<RouteEnd> receives = sorted_ends(std::exchange(receives_, {}));
   std::size_t expected = 0;
   for (const RouteEnd& end : sends) expected += end.halves.size();
   // With room for some that were only received.

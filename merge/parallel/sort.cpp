@@ -140,7 +140,7 @@ class Sorter {
 
   /// Copies the rows of `ranges` in sorted order, and calls `moved(from, to)` for each.
   template <class Moved>
-  Bytes gather(std::span<const Range> ranges, std::size_t count, Moved moved) const {
+  [[nodiscard]] Bytes gather(std::span<const Range> ranges, std::size_t count, Moved moved) const {
     std::vector<std::uint64_t> starts(count);
     const Bytes near = uninitialised(count * table_.row_size);
     std::size_t done = 0;

@@ -105,6 +105,7 @@ class Board {
 
   /// The newest job with a task to take, back to `oldest`.
   Job* find_open(const Job* oldest) const {
+    // NOLINTNEXTLINE(modernize-loop-convert): clang 14 cannot compile the library's views
     for (auto job = jobs_.rbegin(); job != jobs_.rend(); ++job) {
       if (has_fresh_task(**job) || (!(*job)->failure && !(*job)->handed_back.empty())) return *job;
       if (*job == oldest) break;

@@ -21,7 +21,7 @@ class ResourceOptions {
 
   /// Calls `work` with the threads running and its progress shown, and gives its result.
   template <class Work>
-  auto run(Work work) const {
+  [[nodiscard]] auto run(Work work) const {
     const parallel::Threads threads(thread_count_);
     const ProgressLine progress;
     return work();

@@ -28,6 +28,7 @@ void CallBook::add(const record::Batch& batch, const CodeNames& names) {
   // From the end, so that most rows cost one comparison.
   const auto calls = batch.rows<record::MpiCall>();
   std::optional<ThreadId> settled;
+  // NOLINTNEXTLINE(modernize-loop-convert): clang 14 cannot compile the library's views
   for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
     if (call->thread != settled && call->depth == 0 && note(*call)) settled = call->thread;
   }

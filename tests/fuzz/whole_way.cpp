@@ -24,7 +24,7 @@ std::optional<timeline::Timeline> merged(std::vector<Recording> recordings) {
   }
   if (by_rank.empty()) return std::nullopt;
   for (auto& entry : by_rank) run.recordings.push_back(std::move(entry.second));
-  return assembly::assemble(std::move(run));
+  return assembly::assemble(run);
 }
 
 void report_on(const timeline::Timeline& timeline) {

@@ -94,6 +94,7 @@ void skip_to_receive() {
   if (rank == 2) receive(0, 1);
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Ibarrier(even, &request);
+  // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know what posted this
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   pause();
 }
@@ -137,6 +138,7 @@ void healthy() {
     MPI_Comm_split(MPI_COMM_WORLD, (rank + step / 2 * (rank / 2)) % 2, rank, &half);
     MPI_Request request = post_receive(MPI_ANY_SOURCE, step % 1000);
     send((rank + 1) % size, step % 1000);
+    // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know what posted this
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     int word = 0;
     MPI_Bcast(&word, 1, MPI_INT, step % size, MPI_COMM_WORLD);

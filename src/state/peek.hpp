@@ -10,9 +10,9 @@ namespace tcmpi::state {
 template <class Shared>
 Shared peek(const Shared& shared) {
   using Word [[gnu::may_alias]] = std::uint32_t;
-  constexpr std::size_t size = sizeof(Shared);
-  static_assert(size % sizeof(Word) == 0);
-  std::array<std::uint32_t, size / sizeof(Word)> words{};
+  constexpr std::size_t word_size = sizeof(std::uint32_t);
+  static_assert(sizeof(Shared) % word_size == 0);
+  std::array<std::uint32_t, sizeof(Shared) / word_size> words{};
   const auto* source = reinterpret_cast<const Word*>(&shared);
   for (std::uint32_t& word : words) word = __atomic_load_n(source++, __ATOMIC_ACQUIRE);
   return std::bit_cast<Shared>(words);

@@ -6,6 +6,7 @@ import re
 import shlex
 import socket
 import statistics
+import time
 from pathlib import Path
 
 import mpis
@@ -164,6 +165,7 @@ def test_a_requeued_job_begins_new_runs(slurm, tmp_path):
         return slurm.run("squeue", "--noheader", "--jobs", job, "--format=%T").stdout.strip()
 
     wait_until(lambda: (tmp_path / "chosen").exists() and state() == "PENDING")
+    time.sleep(2.5)  # a node refuses a launch from the very second in which it revoked the last
     slurm.run("scontrol", "update", f"JobId={job}", "StartTime=now")
     assert slurm.wait_for(job) == ("COMPLETED", 0)
     steps = [report(path)["job"] for path in tmp_path.glob(f"tcmpi-true-{job}.0-*")]

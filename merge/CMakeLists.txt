@@ -20,8 +20,8 @@ tcmpi_library(tcmpi_timeline
   USES tcmpi_records)
 
 tcmpi_library(tcmpi_clocks
-  SOURCES clocks/alignment.cpp clocks/corridor.cpp clocks/pair_fit.cpp clocks/tick_map.cpp
-          clocks/thinning.cpp clocks/time_map.cpp
+  SOURCES clocks/alignment.cpp clocks/corridor.cpp clocks/pair_fit.cpp clocks/thinning.cpp
+          clocks/tick_map.cpp clocks/time_map.cpp
   USES tcmpi_parallel tcmpi_records)
 
 tcmpi_library(tcmpi_checks
@@ -34,15 +34,14 @@ tcmpi_library(tcmpi_matching
   USES tcmpi_paging tcmpi_timeline)
 
 tcmpi_library(tcmpi_assembly
-  SOURCES assembly/align.cpp assembly/assemble.cpp assembly/call_sites.cpp assembly/copy_routes.cpp
-          assembly/endings.cpp
+  SOURCES assembly/align.cpp assembly/assemble.cpp assembly/assembler.cpp assembly/call_sites.cpp
+          assembly/copy_routes.cpp assembly/digest.cpp assembly/endings.cpp assembly/evidence.cpp
           assembly/hardware.cpp assembly/import_cuda.cpp assembly/import_host.cpp
-          assembly/import_job.cpp
-          assembly/import_memory.cpp assembly/import_nccl.cpp assembly/import_totals.cpp
-          assembly/nccl_kernels.cpp assembly/nccl_warnings.cpp assembly/order.cpp
-          assembly/staging.cpp assembly/volume_warnings.cpp assembly/warnings.cpp
-          assembly/assembler.cpp assembly/digest.cpp assembly/evidence.cpp assembly/renumbering.cpp
-          files/errands.cpp files/job_identity.cpp files/journal_recovery.cpp files/merge_run.cpp
+          assembly/import_job.cpp assembly/import_memory.cpp assembly/import_nccl.cpp
+          assembly/import_totals.cpp assembly/nccl_kernels.cpp assembly/nccl_warnings.cpp
+          assembly/order.cpp assembly/renumbering.cpp assembly/staging.cpp
+          assembly/volume_warnings.cpp assembly/warnings.cpp files/errands.cpp
+          files/job_identity.cpp files/journal_recovery.cpp files/merge_run.cpp
           files/rank_reading.cpp files/run_loader.cpp files/run_survey.cpp files/slabs.cpp
           files/timeline_file.cpp
   USES tcmpi_checks tcmpi_clocks tcmpi_matching tcmpi_store tcmpi_symbols tcmpi_team fmt::fmt)
@@ -51,30 +50,29 @@ tcmpi_library(tcmpi_tables SOURCES tables/table.cpp tables/units.cpp USES tcmpi_
 
 tcmpi_library(tcmpi_analyses
   SOURCES analyses/activity_totals.cpp analyses/analyse.cpp analyses/buffer_places.cpp
-          analyses/collectives.cpp analyses/devices.cpp analyses/efficiency.cpp analyses/file_io.cpp
-          analyses/findings.cpp analyses/gpu_hardware.cpp analyses/gpu_time.cpp
-          analyses/concurrency.cpp analyses/work_in_order.cpp
-          analyses/graph_nodes.cpp analyses/host_time.cpp analyses/hot_spots.cpp
-          analyses/hottest_kernel.cpp analyses/job.cpp
-          analyses/kernels.cpp analyses/memory.cpp
-          analyses/mpi_calls.cpp analyses/nccl.cpp analyses/nccl_operations.cpp
-          analyses/nccl_waits.cpp analyses/ncu_command.cpp analyses/occupancy.cpp
-          analyses/ranges.cpp analyses/ranks.cpp analyses/run.cpp analyses/scope.cpp
-          analyses/tensor_time.cpp analyses/traffic.cpp analyses/unit_activity.cpp
+          analyses/collectives.cpp analyses/concurrency.cpp analyses/devices.cpp
+          analyses/efficiency.cpp analyses/file_io.cpp analyses/findings.cpp
+          analyses/gpu_hardware.cpp analyses/gpu_time.cpp analyses/graph_nodes.cpp
+          analyses/host_time.cpp analyses/hot_spots.cpp analyses/hottest_kernel.cpp analyses/job.cpp
+          analyses/kernels.cpp analyses/memory.cpp analyses/mpi_calls.cpp analyses/nccl.cpp
+          analyses/nccl_operations.cpp analyses/nccl_waits.cpp analyses/ncu_command.cpp
+          analyses/occupancy.cpp analyses/ranges.cpp analyses/ranks.cpp analyses/run.cpp
+          analyses/scope.cpp analyses/tensor_time.cpp analyses/traffic.cpp
+          analyses/unit_activity.cpp analyses/work_in_order.cpp
   USES tcmpi_parallel tcmpi_timeline tcmpi_tables)
 
 tcmpi_library(tcmpi_reports
-  SOURCES reports/audit_text.cpp reports/csv.cpp reports/json.cpp reports/summary.cpp
-          reports/status_text.cpp reports/text.cpp reports/text_layout.cpp
+  SOURCES reports/audit_text.cpp reports/csv.cpp reports/json.cpp reports/status_text.cpp
+          reports/summary.cpp reports/text.cpp reports/text_layout.cpp
   USES tcmpi_tables)
 target_link_libraries(tcmpi_reports PRIVATE nlohmann_json::nlohmann_json)
 
 tcmpi_library(tcmpi_audit
   SOURCES audit/all_to_all.cpp audit/audit.cpp audit/copy_traffic.cpp audit/failures.cpp
-          audit/ledger.cpp audit/machine.cpp audit/message_rates.cpp audit/time_in_mpi.cpp audit/mpi_routes.cpp
+          audit/ledger.cpp audit/machine.cpp audit/message_rates.cpp audit/mpi_routes.cpp
           audit/mpi_traffic.cpp audit/nccl_collectives.cpp audit/nccl_traffic.cpp
           audit/pair_tables.cpp audit/placement.cpp audit/slow_pairs.cpp audit/staging.cpp
-          audit/verdict.cpp
+          audit/time_in_mpi.cpp audit/verdict.cpp
   USES tcmpi_analyses)
 
 tcmpi_library(tcmpi_status

@@ -36,7 +36,7 @@ gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
 # The part of them that scripts/sanitize builds with TSan.
 add_executable(thread_tests EXCLUDE_FROM_ALL unit/parallel_test.cpp unit/ring_test.cpp)
-target_link_libraries(thread_tests PRIVATE tcmpi_parallel tcmpi_ring GTest::gtest_main Threads::Threads)
+target_link_libraries(thread_tests PRIVATE tcmpi_parallel tcmpi_ring GTest::gtest_main)
 
 add_subdirectory(fuzz)
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "clocks/pair_fit.hpp"
+#include "clocks/tick_map.hpp"
 #include "parallel/tasks.hpp"
 
 namespace tcmpi::clocks {
@@ -236,7 +237,11 @@ std::vector<AlignedClock> align_by_wall_clocks(const std::vector<Clock>& clocks)
   std::vector<AlignedClock> aligned;
   aligned.reserve(clocks.size());
   for (const Clock& clock : clocks) {
-    const Knot knot{clock.first, clock.first + clock.wall_offset - clocks.front().wall_offset};
+    // A node without a date thinks that it is 1970, and no timeline is that long.
+    const Nanos start = clocks.front().first;
+    const Knot knot{clock.first,
+                    std::clamp(clock.first + clock.wall_offset - clocks.front().wall_offset,
+                               start - longest_run, start + longest_run)};
     aligned.push_back({TimeMap({knot}), std::nullopt});
   }
   return aligned;

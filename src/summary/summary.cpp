@@ -1,5 +1,7 @@
 #include "summary/summary.hpp"
 
+#include "summary/byte_sum.hpp"
+
 namespace tcmpi::summary {
 namespace {
 
@@ -148,7 +150,7 @@ void Summary::add_gpu_work(const record::Batch& batch) {
                                                      .from_memory = copy.from_memory,
                                                      .to_memory = copy.to_memory});
     Activities::count(total, 1, copy.duration, copy.duration, copy.duration);
-    total.bytes += copy.bytes;
+    total.bytes = byte_sum(total.bytes, copy.bytes);
     gpu(copy.device).add(copies, copy.start, copy.duration);
   }
 }

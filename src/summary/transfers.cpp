@@ -1,5 +1,7 @@
 #include "summary/transfers.hpp"
 
+#include "summary/byte_sum.hpp"
+
 namespace tcmpi::summary {
 namespace {
 
@@ -7,9 +9,9 @@ using record::TransferKind;
 
 void count(record::TransferTotal& total, std::int64_t sent, std::int64_t received) {
   ++total.count;
-  total.bytes_sent += sent;
+  total.bytes_sent = byte_sum(total.bytes_sent, sent);
   const bool unknown = received < 0 || total.bytes_received < 0;
-  total.bytes_received = unknown ? record::unknown_bytes : total.bytes_received + received;
+  total.bytes_received = unknown ? record::unknown_bytes : byte_sum(total.bytes_received, received);
 }
 
 }  // namespace

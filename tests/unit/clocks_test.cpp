@@ -243,6 +243,14 @@ TEST(Clocks, AWallClockThatIsSteppedMidRunChangesNoTime) {
   EXPECT_TRUE(calls_with_step(-5 * second) == calls_with_step(0));
 }
 
+TEST(Clocks, ANodeWhoseDateIsDecadesOffStaysWithinTheTimelinesLimits) {
+  SyntheticRun run(2);
+  run[1].recording.info.clock_id = "other";
+  run[1].wall_clock_error = second * 3600 * 24 * 365 * 30;
+  EXPECT_NEAR(run.timeline(second).rows<timeline::Process>()[1].init_end, second * 3600 * 24 * 400,
+              2.0 * second);
+}
+
 TEST(Clocks, OneWayTrafficGivesNoBoundButNoBackwardsMessage) {
   Cluster cluster(2, Wander::none, 2);
   cluster.run[0].wall_clock_error = 30 * ms;

@@ -79,4 +79,4 @@ tcmpi_library(tcmpi_status
   SOURCES status/channels.cpp status/communicators.cpp status/findings.cpp status/groups.cpp
           status/job.cpp status/job_reader.cpp status/mismatches.cpp status/status.cpp
           status/wait_graph.cpp status/waits.cpp status/wording.cpp
-  USES tcmpi_store tcmpi_symbols tcmpi_tables)
+  USES tcmpi_checks tcmpi_store tcmpi_symbols tcmpi_tables)

@@ -1,10 +1,8 @@
 """Runs the chosen parts and prints each one's tables as it ends."""
 
 import json
-import signal
-import sys
 
-from .errors import BenchError
+from .errors import ending_with_a_message
 from .machine import describe_machine
 from .options import Options, parse_options
 from .parts import PARTS
@@ -35,14 +33,8 @@ def run_parts(options: Options) -> None:
 
 def main() -> None:
     options = parse_options(list(PARTS))
-    # As an exception it ends the job and removes its files.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+    with ending_with_a_message():
         run_parts(options)
-    except (BenchError, OSError) as error:
-        sys.exit(f"bench: {error}")
-    except KeyboardInterrupt:
-        sys.exit("bench: interrupted")
 
 
 if __name__ == "__main__":

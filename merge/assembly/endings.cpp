@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "records/telling_thread.hpp"
+
 namespace tcmpi::assembly {
 namespace {
 
@@ -15,22 +17,12 @@ using timeline::RankEnd;
 using timeline::Timeline;
 using timeline::unknown_time;
 
-bool is_inside(Doing doing) {
-  return doing == Doing::in_mpi || doing == Doing::polling || doing == Doing::in_gpu_call;
-}
-
 void take_from_threads(Source& source, const Process& process, RankEnd& end) {
-  const auto& threads = source.rows<record::ThreadState>();
-  const auto telling = [&](const record::ThreadState& thread) {
-    const bool is_main = thread.thread == process.main_thread;
-    // The threads of NCCL and the driver wait in CUDA all the time.
-    const bool waits = is_inside(thread.doing) && (is_main || thread.doing != Doing::in_gpu_call);
-    return std::tuple(thread.needs == record::Needs::abort, waits, is_main);
-  };
-  const auto thread = std::ranges::max_element(threads, {}, telling);
-  if (thread == threads.end()) return;
+  const record::ThreadState* thread =
+      record::telling_thread(source.rows<record::ThreadState>(), process.main_thread);
+  if (thread == nullptr) return;
   end.last_call = source.string(thread->last_call);
-  if (!std::get<1>(telling(*thread))) return;
+  if (!is_waiting(*thread, process.main_thread)) return;
   end.doing = thread->doing;
   end.function = source.string(thread->function);
   end.lasted = thread->lasted;

@@ -18,19 +18,8 @@ const record::ProcessState& Process::state() const {
   return rows<record::ProcessState>().empty() ? none : rows<record::ProcessState>().back();
 }
 
-bool Process::is_main(const ThreadState& thread) const {
-  return thread.thread == (info.mpi_thread != 0 ? info.mpi_thread : info.pid);
-}
-
 const ThreadState* Process::telling_thread() const {
-  const auto weight = [&](const ThreadState& thread) {
-    // The threads of NCCL and the driver wait in CUDA all the time.
-    const bool waits =
-        is_in_a_call(thread) && (is_main(thread) || thread.doing != Doing::in_gpu_call);
-    return std::tuple(thread.needs == record::Needs::abort, waits, is_main(thread));
-  };
-  const auto& threads = rows<ThreadState>();
-  return threads.empty() ? nullptr : &*std::ranges::max_element(threads, {}, weight);
+  return record::telling_thread(rows<ThreadState>(), main_thread());
 }
 
 bool Process::is_starting_mpi() const {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "records/telling_thread.hpp"
 #include "store/journal_tail.hpp"
 
 namespace tcmpi::status {
@@ -28,7 +29,12 @@ struct Process : store::Snapshot {
   /// All zero where it has none.
   [[nodiscard]] const record::ProcessState& state() const;
 
-  [[nodiscard]] bool is_main(const record::ThreadState& thread) const;
+  [[nodiscard]] std::int64_t main_thread() const {
+    return info.mpi_thread != 0 ? info.mpi_thread : info.pid;
+  }
+  [[nodiscard]] bool is_main(const record::ThreadState& thread) const {
+    return thread.thread == main_thread();
+  }
 
   /// The one that says most about it, or null.
   [[nodiscard]] const record::ThreadState* telling_thread() const;
@@ -36,11 +42,6 @@ struct Process : store::Snapshot {
   [[nodiscard]] bool is_starting_mpi() const;
   [[nodiscard]] bool is_ending_mpi() const;
 };
-
-constexpr bool is_in_a_call(const record::ThreadState& thread) {
-  using enum record::Doing;
-  return thread.doing == in_mpi || thread.doing == polling || thread.doing == in_gpu_call;
-}
 
 struct Job {
   Rank size = 0;

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/posix.hpp"
 #include "base/text.hpp"
+#include "checks/recording_check.hpp"
 #include "status/job.hpp"
 #include "store/rank_file.hpp"
 #include "store/rank_state.hpp"
@@ -115,11 +116,7 @@ class Reader {
   }
 
   void add(const fs::path& path, store::Snapshot snapshot, Kind kind) {
-    const RankInfo& info = snapshot.info;
-    if (info.rank < 0 || info.rank >= info.world_size || info.world_size > store::most_ranks) {
-      throw Error(fmt::format("{} is damaged: it claims to be rank {} of {}", path.string(),
-                              info.rank, info.world_size));
-    }
+    checks::check_rank(path, snapshot.info);
     Process& process = found_.emplace_back();
     static_cast<store::Snapshot&>(process) = std::move(snapshot);
     const Nanos now = read_clock(CLOCK_REALTIME);

@@ -10,3 +10,8 @@ if(TCMPI_HAS_NCCL)
   target_compile_definitions(examples_common PUBLIC EXAMPLES_HAVE_NCCL)
   target_include_directories(examples_common SYSTEM PUBLIC ${NCCL_INCLUDE_DIR})
 endif()
+
+if(TCMPI_HAS_NVCC AND NVTX_INCLUDE_DIR)
+  tcmpi_library(examples_case_study SOURCES case_study.cpp USES examples_common)
+  target_include_directories(examples_case_study SYSTEM PUBLIC ${NVTX_INCLUDE_DIR})
+endif()

@@ -1,0 +1,57 @@
+"""Records the case studies of examples/ and the planted faults of gpu_faults.cu.
+
+A run's name is `case-PROGRAM-VARIANT` or `fault-SCENARIO-planted|healthy`.
+"""
+
+import pytest
+from harness import BUILD, OWN_NCCL_HOST, SOLVER, TCMPI, mpirun, program, run
+
+# The slowest variant comes first.
+CASES = {
+    "lstm": ["small", "combined", "streams", "fused"],
+    "jacobi": ["copying", "resident"],
+    "training": ["serial", "prefetched"],
+    "gemm": ["fp32", "unaligned", "aligned"],
+    "solver": ["uneven", "even"],
+}
+
+FAULTS = [
+    "pageable_copies",
+    "blocking_copies",
+    "synchronisation",
+    "one_stream",
+    "default_stream",
+    "tiny_kernels",
+    "small_grids",
+    "slow_kernel",
+]
+
+# Left to itself, mpirun would keep all of a single rank's threads on one core.
+ONE_RANK = [*mpirun(1), "--bind-to", "none"]
+
+
+def case_study(name, variant):
+    """The launcher and the command."""
+    if name == "solver":
+        uneven = ["--uneven"] if variant == "uneven" else []
+        command = [SOLVER, "--cpu", "--size", 1024, "--iterations", 300, *uneven]
+        return [*mpirun(8), "--bind-to", "core:overload-allowed"], command
+    path = BUILD / "bin" / name
+    if not path.exists():
+        pytest.skip(f"{name} was not built, for want of the CUDA toolkit or cuBLAS")
+    return ONE_RANK, [path, variant]
+
+
+def fault(scenario, state):
+    """The launcher and the command."""
+    command = [program("gpu_faults"), scenario, state]
+    if scenario != "slow_kernel":
+        return ONE_RANK, command
+    program("nccl_workload")  # built only with NCCL, as this scenario is
+    return [*mpirun(3), *OWN_NCCL_HOST], command
+
+
+def record_live(name, directory):
+    kind, subject, variant = name.split("-")
+    launcher, command = {"case": case_study, "fault": fault}[kind](subject, variant)
+    return run(*launcher, TCMPI, "-o", directory, *command).stdout

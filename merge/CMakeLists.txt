@@ -15,7 +15,7 @@ tcmpi_library(tcmpi_team
   USES tcmpi_parallel)
 
 tcmpi_library(tcmpi_timeline
-  SOURCES timeline/pauses.cpp timeline/references.cpp timeline/timeline.cpp
+  SOURCES timeline/crowding.cpp timeline/pauses.cpp timeline/references.cpp timeline/timeline.cpp
           timeline/unexplained_kernels.cpp
   USES tcmpi_records)
 
@@ -48,18 +48,34 @@ tcmpi_library(tcmpi_assembly
 
 tcmpi_library(tcmpi_tables SOURCES tables/table.cpp tables/units.cpp USES tcmpi_base fmt::fmt)
 
+tcmpi_library(tcmpi_scope
+  SOURCES analyses/event_names.cpp analyses/numbered_names.cpp analyses/scope.cpp
+  USES tcmpi_timeline tcmpi_tables)
+
+tcmpi_library(tcmpi_graph
+  SOURCES graph/activities.cpp graph/build.cpp graph/critical_path.cpp graph/delay.cpp
+          graph/gpu_tracks.cpp graph/host_tracks.cpp graph/imbalance.cpp graph/iterations.cpp
+          graph/loads.cpp graph/mpi_links.cpp graph/mpi_ties.cpp graph/replay.cpp graph/slowness.cpp
+          graph/stream_order.cpp graph/waits.cpp graph/weaver.cpp
+  USES tcmpi_parallel tcmpi_scope)
+
 tcmpi_library(tcmpi_analyses
-  SOURCES analyses/activity_totals.cpp analyses/analyse.cpp analyses/buffer_places.cpp
-          analyses/collectives.cpp analyses/concurrency.cpp analyses/devices.cpp
-          analyses/efficiency.cpp analyses/file_io.cpp analyses/findings.cpp
+  SOURCES analyses/activity_totals.cpp analyses/analyse.cpp analyses/blame.cpp
+          analyses/buffer_places.cpp analyses/collectives.cpp analyses/concurrency.cpp
+          analyses/devices.cpp analyses/diagnosis.cpp analyses/efficiency.cpp analyses/file_io.cpp
           analyses/gpu_hardware.cpp analyses/gpu_time.cpp analyses/graph_nodes.cpp
-          analyses/host_time.cpp analyses/hot_spots.cpp analyses/hottest_kernel.cpp analyses/job.cpp
-          analyses/kernels.cpp analyses/memory.cpp analyses/mpi_calls.cpp analyses/nccl.cpp
-          analyses/nccl_operations.cpp analyses/nccl_waits.cpp analyses/ncu_command.cpp
-          analyses/occupancy.cpp analyses/ranges.cpp analyses/ranks.cpp analyses/run.cpp
-          analyses/scope.cpp analyses/tensor_time.cpp analyses/traffic.cpp
-          analyses/unit_activity.cpp analyses/work_in_order.cpp
-  USES tcmpi_parallel tcmpi_timeline tcmpi_tables)
+          analyses/host_time.cpp analyses/hot_spots.cpp analyses/hottest_kernel.cpp
+          analyses/iteration_tables.cpp analyses/job.cpp analyses/kernels.cpp analyses/memory.cpp
+          analyses/mpi_calls.cpp analyses/nccl.cpp analyses/nccl_operations.cpp
+          analyses/nccl_waits.cpp analyses/ncu_command.cpp analyses/occupancy.cpp
+          analyses/ranges.cpp analyses/ranks.cpp analyses/run.cpp analyses/tensor_time.cpp
+          analyses/traffic.cpp analyses/unit_activity.cpp analyses/what_if.cpp
+          analyses/work_in_order.cpp findings/copies.cpp findings/exposed_communication.cpp
+          findings/finding.cpp findings/findings.cpp findings/matrix_kernels.cpp
+          findings/starved_gpu.cpp findings/stragglers.cpp findings/synchronisation.cpp
+          findings/throttling.cpp findings/tiny_kernels.cpp findings/tiny_messages.cpp
+          findings/underfilled_gpu.cpp
+  USES tcmpi_graph)
 
 tcmpi_library(tcmpi_reports
   SOURCES reports/audit_text.cpp reports/csv.cpp reports/json.cpp reports/status_text.cpp

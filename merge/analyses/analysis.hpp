@@ -2,14 +2,25 @@
 // They run side by side, and none sees the tables of another.
 #pragma once
 
+#include "analyses/diagnosis.hpp"
 #include "analyses/efficiency.hpp"
 #include "analyses/nccl_waits.hpp"
 
 namespace tcmpi::analyses {
 
+struct Finding {
+  const char* id;
+  tables::RankList ranks;
+  Nanos gain;
+  std::string message;
+  std::string advice{};
+  tables::TextList evidence{};
+};
+
 /// The measurements that several analyses build on.
 struct Analysis {
-  Analysis(const timeline::Timeline& timeline, const Selection& selection);
+  Analysis(const timeline::Timeline& timeline, const Selection& selection,
+           std::vector<WhatIf> asked);
 
   Scope scope;
   std::vector<HostTime> hosts;
@@ -17,10 +28,17 @@ struct Analysis {
   Efficiencies efficiencies;
   std::vector<NcclOperation> nccl;
   NcclWaits nccl_waits;
+  bool shares_cores;
+  std::vector<WhatIf> what_ifs;
+  std::unique_ptr<Diagnosis> diagnosis;  ///< null where there are no events
+  std::vector<Finding> findings;
 };
 
 void add_run(const Analysis& analysis, tables::Report& report);
 void add_findings(const Analysis& analysis, tables::Report& report);
+void add_what_if(const Analysis& analysis, tables::Report& report);
+void add_blame(const Analysis& analysis, tables::Report& report);
+void add_iterations(const Analysis& analysis, tables::Report& report);
 void add_efficiency(const Analysis& analysis, tables::Report& report);
 void add_ranks(const Analysis& analysis, tables::Report& report);
 void add_job(const Analysis& analysis, tables::Report& report);
@@ -38,6 +56,12 @@ void add_graph_nodes(const Analysis& analysis, tables::Report& report);
 void add_file_io(const Analysis& analysis, tables::Report& report);
 void add_traffic(const Analysis& analysis, tables::Report& report);
 void add_ranges(const Analysis& analysis, tables::Report& report);
+
+/// The largest gain first.
+std::vector<Finding> find_all(const Analysis& analysis);
+
+/// For how long a rank waited for others, where all of that can be known.
+std::optional<Nanos> wait_of(const Analysis& analysis, Rank rank);
 
 /// The report's first sentences: what holds the job back.
 std::string verdict(const Analysis& analysis);

@@ -1,5 +1,7 @@
 #include "analyses/efficiency.hpp"
 
+#include <set>
+
 #include "analyses/analysis.hpp"
 #include "timeline/pauses.hpp"
 
@@ -56,7 +58,32 @@ Table tree_table(const std::string& name, const std::string& title,
   return table;
 }
 
+/// Splits the hosts' communication efficiency by the replay on an instant network.
+void add_replayed_factors(const Analysis& analysis, bool on_gpu, Table& table) {
+  table.columns.push_back({"serialisation", on_gpu ? "" : "serialisation", Unit::share});
+  table.columns.push_back({"transfer", on_gpu ? "" : "transfer", Unit::share});
+  if (table.rows.empty()) return;
+  std::optional<double> serialisation;
+  std::optional<double> transfer;
+  const auto& tree = analysis.efficiencies.host;
+  if (!on_gpu && tree && analysis.diagnosis) {
+    if (const std::optional<Nanos> gain = analysis.diagnosis->network_gain) {
+      const Nanos useful = tree->loads.front().busy;
+      const Nanos ideal = std::max(useful, analysis.scope.elapsed() - *gain);
+      serialisation = tables::ratio(useful, ideal);
+      transfer = tables::ratio(ideal, analysis.scope.elapsed());
+    }
+  }
+  table.rows.front().insert(table.rows.front().end(), {serialisation, transfer});
+}
+
 }  // namespace
+
+std::size_t ranks_in(const Efficiency& tree) {
+  std::set<Rank> ranks;
+  for (const Load& load : tree.loads) ranks.insert(load.rank);
+  return ranks.size();
+}
 
 Efficiencies measure_efficiencies(const Scope& scope, const std::vector<HostTime>& hosts,
                                   const std::vector<Lane>& lanes) {
@@ -98,6 +125,8 @@ void add_efficiency(const Analysis& analysis, tables::Report& report) {
   Table host = tree_table("efficiency.host", "Host efficiency", trees.host, false);
   host.measured = trees.host.has_value();
   if (!trees.host) host.why_empty = "no useful times are known that can be compared";
+  add_replayed_factors(analysis, trees.gpu.has_value(), leading);
+  add_replayed_factors(analysis, false, host);
   report.tables.insert(report.tables.end(), {leading, gpu, device, host});
 }
 

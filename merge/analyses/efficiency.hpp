@@ -31,6 +31,8 @@ struct Efficiencies {
   [[nodiscard]] const std::optional<Efficiency>& leading() const { return gpu ? gpu : host; }
 };
 
+std::size_t ranks_in(const Efficiency& tree);
+
 Efficiencies measure_efficiencies(const Scope& scope, const std::vector<HostTime>& hosts,
                                   const std::vector<Lane>& lanes);
 

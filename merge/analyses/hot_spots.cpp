@@ -1,8 +1,7 @@
 // The tables of copies and CUDA calls.
-#include <fmt/core.h>
-
 #include "analyses/activity_totals.hpp"
 #include "analyses/analysis.hpp"
+#include "analyses/event_names.hpp"
 
 namespace tcmpi::analyses {
 namespace {
@@ -43,7 +42,6 @@ Table copy_table(const Scope& scope) {
   constexpr std::array directions{
       "unknown",      "host_to_device", "device_to_host", "device_to_device",
       "host_to_host", "peer_to_peer",   "memset"};
-  constexpr std::array memories{"unknown", "pageable", "pinned", "device", "array", "managed"};
   struct Copies {
     Activity activity;
     std::uint64_t bytes = 0;
@@ -67,15 +65,12 @@ Table copy_table(const Scope& scope) {
   for (const auto& [key, copies] : kinds) {
     const auto [kind, from, to] = key;
     const bool is_memset = kind == CopyKind::memset;
-    const std::string source = is_memset ? "memset" : name_in(memories, from);
-    table.add(fmt::format("{} to {}{}", source, name_in(memories, to),
-                          kind == CopyKind::peer_to_peer ? " (peer)" : ""),
-              copies.activity,
+    table.add(copy_name(kind, from, to), copies.activity,
               {copies.bytes,
                tables::ratio(1e9 * static_cast<double>(copies.bytes),
                              static_cast<double>(copies.uncut_time)),
-               name_in(directions, kind), is_memset ? Unavailable{} : Value(source),
-               name_in(memories, to)});
+               name_in(directions, kind), is_memset ? Unavailable{} : Value(memory_name(from)),
+               memory_name(to)});
   }
   return table.finish("copies", "Copies and memsets",
                       {{"bytes", "bytes", Unit::bytes},

@@ -1,11 +1,10 @@
 // The tables of MPI calls, by function and by call site.
-#include <fmt/core.h>
-
 #include <cmath>
 #include <unordered_map>
 
 #include "analyses/activity_totals.hpp"
 #include "analyses/analysis.hpp"
+#include "analyses/event_names.hpp"
 
 namespace tcmpi::analyses {
 namespace {
@@ -65,14 +64,10 @@ Table function_table(const Scope& scope, const std::vector<ActivityTotal>& total
   return table.finish("mpi_calls", "MPI calls");
 }
 
-std::string last_part(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
 /// For people: as much as is known, with what tells sites apart first.
 std::string describe(const timeline::Timeline& timeline, const Site& site) {
   if (site.module == 0) return "(unknown)";
-  std::string place =
-      site.line != 0 ? fmt::format("{}:{}", last_part(timeline.text(site.file)), site.line)
-                     : fmt::format("{}+{:#x}", last_part(timeline.text(site.module)), site.address);
+  std::string place = position_of(timeline, site);
   if (site.function != 0) place += " in " + timeline.text(site.function);
   if (site.problem != 0) place += " (" + timeline.text(site.problem) + ")";
   return place;

@@ -31,6 +31,15 @@ Value gpu_whole_until(const timeline::Process& process, const timeline::RankEnd&
   return process.last - end.gpu_missing;
 }
 
+bool has_track(const Analysis& analysis, Rank rank) {
+  return analysis.diagnosis && analysis.diagnosis->graph.tracked[rank];
+}
+
+std::optional<Nanos> on_path(const Analysis& analysis, Rank rank) {
+  if (!has_track(analysis, rank) || analysis.diagnosis->doubt) return std::nullopt;
+  return analysis.diagnosis->path.by_rank[rank];
+}
+
 }  // namespace
 
 void add_ranks(const Analysis& analysis, tables::Report& report) {
@@ -60,8 +69,8 @@ void add_ranks(const Analysis& analysis, tables::Report& report) {
                   {"overlap", "overlap", Unit::share},
                   {"stall_ns", "", Unit::nanos},
                   {"paused_ns", scope.rows<timeline::Pause>().empty() ? "" : "paused", Unit::nanos},
-                  {"wait_ns", "", Unit::nanos},
-                  {"critical_path_ns", "", Unit::nanos},
+                  {"wait_ns", "waits", Unit::nanos},
+                  {"critical_path_ns", "on path", Unit::nanos},
                   {"clock_offset_ns", if_clocks("clock offset"), Unit::nanos},
                   {"clock_error_ns", if_clocks("+/-"), Unit::nanos},
                   {"clock_drift_ppm", if_clocks("drift ppm")},
@@ -73,7 +82,8 @@ void add_ranks(const Analysis& analysis, tables::Report& report) {
                   {"last_call", ""},
                   {"abort_code", ""},
                   {"gpu_whole_until_ns", any_gpu_cut ? "GPU whole until" : "", Unit::nanos},
-                  {"dropped_events", ""}}};
+                  {"dropped_events", ""},
+                  {"unmatched_ns", "", Unit::nanos}}};
   table.weight = analysis.efficiencies.gpu ? "kernel_ns" : "useful_ns";
   const std::vector<TensorTime> tensor = tensor_time_by_rank(scope);
   auto lane = analysis.lanes.begin();
@@ -98,8 +108,8 @@ void add_ranks(const Analysis& analysis, tables::Report& report) {
                measure_overlap(lanes).all,
                host.stalled,
                host.paused,
-               Unavailable{},
-               Unavailable{},
+               wait_of(analysis, process.rank),
+               on_path(analysis, process.rank),
                known(process.clock_offset),
                known(process.clock_error),
                aligned ? Value(static_cast<double>(process.clock_drift_ppb) / 1000) : Unavailable{},
@@ -112,7 +122,10 @@ void add_ranks(const Analysis& analysis, tables::Report& report) {
                end.aborted != 0 ? Value(end.code) : Unavailable{},
                gpu_whole_until(process, end),
                process.present() ? Value(process.host_events_lost + process.gpu_events_lost)
-                                 : Unavailable{}});
+                                 : Unavailable{},
+               has_track(analysis, process.rank)
+                   ? Value(analysis.diagnosis->loads.unmatched(process.rank))
+                   : Unavailable{}});
   }
   report.tables.push_back(table);
 }

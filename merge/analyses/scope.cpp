@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analyses/event_names.hpp"
 #include "base/error.hpp"
 #include "tables/units.hpp"
 #include "timeline/pauses.hpp"
@@ -43,13 +44,27 @@ Interval default_window(const timeline::Timeline& timeline) {
   return window;
 }
 
+/// From the first start to the last end of the ranges with this name.
+Interval span_of_ranges(const timeline::Timeline& timeline, const std::string& pattern) {
+  const timeline::StringSet named(
+      timeline.strings, [&](const std::string& name) { return range_matches(pattern, name); });
+  Interval span{INT64_MAX, INT64_MIN};
+  for (const timeline::Range& range : timeline.rows<timeline::Range>()) {
+    if (named.has(range.name))
+      span = {std::min(span.start, range.start), std::max(span.end, end_of(range))};
+  }
+  if (span.length() > 0) return span;
+  throw Error(fmt::format("--range: no range is named '{}'; `--csv ranges` lists them", pattern),
+              Error::usage);
+}
+
 }  // namespace
 
 Scope::Scope(const timeline::Timeline& timeline, const Selection& selection)
     : timeline_(timeline),
       nccl_kernels_(timeline.strings, record::is_nccl_kernel),
       selected_(rows<Process>().size(), selection.ranks.empty()),
-      narrowed_(selection.from || selection.to || !selection.ranks.empty()) {
+      narrowed_(selection.from || selection.to || selection.range || !selection.ranks.empty()) {
   for (const int rank : selection.ranks) {
     if (rank >= std::ssize(selected_)) {
       throw Error(
@@ -93,10 +108,15 @@ void Scope::take_out_pauses() {
 void Scope::choose_window(const Selection& selection) {
   window_ = default_window(timeline_);
   counted_ = {0, INT64_MAX};
-  if (!selection.from && !selection.to) return;
+  if (!selection.from && !selection.to && !selection.range) return;
   if (has_summaries_) {
-    throw Error("--from and --to need events, and this run was recorded with --summary",
+    throw Error(fmt::format("{} events, and this run was recorded with --summary",
+                            selection.range ? "--range needs" : "--from and --to need"),
                 Error::usage);
+  }
+  if (selection.range) {
+    counted_ = window_ = span_of_ranges(timeline_, *selection.range);
+    return;
   }
 
   const Nanos last_event = last_event_end(timeline_);

@@ -13,7 +13,8 @@ namespace tcmpi::analyses {
 struct Selection {
   std::optional<Nanos> from;
   std::optional<Nanos> to;
-  std::vector<int> ranks;  ///< empty for all
+  std::vector<int> ranks;              ///< empty for all
+  std::optional<std::string> range{};  ///< in place of `from` and `to`
 };
 
 /// The part of a timeline that a report is about.

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "assembly/endings.hpp"
 #include "assembly/stages.hpp"
 #include "assembly/statements.hpp"
 #include "base/text.hpp"
+#include "timeline/crowding.hpp"
 
 namespace tcmpi::assembly {
 namespace {
@@ -15,8 +15,6 @@ namespace {
 using record::SourceState;
 using timeline::Process;
 using timeline::Timeline;
-
-constexpr int most_cpus = 1 << 16;
 
 void check_sources(const Process& process, const Timeline& timeline, Statements& problems,
                    Statements& remarks) {
@@ -87,18 +85,10 @@ void check_hidden_waits(const Timeline& timeline, Statements& remarks) {
 }
 
 void warn_of_shared_cores(Timeline& timeline) {
-  std::map<StringId, std::pair<std::size_t, std::set<int>>> hosts;
-  for (const Process& process : timeline.rows<Process>()) {
-    const auto cpus = parse_number_list(timeline.text(process.cpus), most_cpus);
-    if (!cpus) continue;
-    ++hosts[process.host].first;
-    hosts[process.host].second.insert(cpus->begin(), cpus->end());
-  }
-  for (const auto& [host, use] : hosts) {
-    if (use.first <= use.second.size()) continue;
-    return timeline.warn(fmt::format("{} ranks share {} on {}; their times include waiting for one",
-                                     use.first, counted(use.second.size(), "core"),
-                                     timeline.text(host)));
+  if (const auto host = find_crowded_host(timeline)) {
+    timeline.warn(fmt::format("{} ranks share {} on {}; their times include waiting for one",
+                              host->ranks, counted(host->cores, "core"),
+                              timeline.text(host->name)));
   }
 }
 

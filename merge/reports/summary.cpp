@@ -12,6 +12,7 @@ using tables::Table;
 
 constexpr std::size_t screen_width = 80;
 constexpr std::size_t most_verdict_lines = 4;
+constexpr std::size_t most_advice_lines = 2;
 constexpr std::size_t most_warning_lines = 5;
 constexpr std::size_t hot_spots = 3;
 constexpr std::size_t name_width = 33;
@@ -64,6 +65,10 @@ std::string render_summary(const tables::Report& report, const std::string& run_
   Lines lines;
   append(lines, wrapped("tcmpi: " + run.get<std::string>(0, "verdict"), screen_width, "  "),
          most_verdict_lines);
+  if (const Table& findings = report.table("findings"); !findings.rows.empty()) {
+    append(lines, wrapped("  try: " + findings.get<std::string>(0, "advice"), screen_width, "    "),
+           most_advice_lines);
+  }
   lines.push_back(fmt::format("  {}, {}, {}{}", counted(run.get<std::int64_t>(0, "ranks"), "rank"),
                               cell(run, 0, "elapsed_ns"),
                               run.get<bool>(0, "summary")

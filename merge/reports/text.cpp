@@ -13,11 +13,15 @@ namespace {
 using tables::Table;
 
 constexpr std::size_t longest_name = 60;
+constexpr std::size_t longest_phrase = 100;
 
 std::string cell(const Table& table, std::size_t row, std::size_t column) {
   const std::string text = format_value(table.rows[row][column], table.columns[column].unit);
   // A command that is there to be pasted stays whole.
-  return table.columns[column].key == "ncu_command" ? text : shortened(text, longest_name);
+  const std::string& key = table.columns[column].key;
+  if (key == "ncu_command") return text;
+  return shortened(text,
+                   key.ends_with("activity") || key == "caveat" ? longest_phrase : longest_name);
 }
 
 Lines record_lines(const Table& table) {
@@ -117,8 +121,14 @@ std::string render_text(const tables::Report& report, std::size_t most_rows) {
   const Table& run = report.table("run");
   Lines lines = wrapped(run.get<std::string>(0, "verdict"), page_width);
   const Table& findings = report.table("findings");
-  for (std::size_t row = 1; row < findings.rows.size(); ++row) {  // the first is the verdict
-    append(lines, wrapped(findings.get<std::string>(row, "message"), page_width));
+  for (std::size_t row = 0; row < findings.rows.size(); ++row) {
+    // The first is the verdict.
+    if (row > 0) append(lines, wrapped(findings.get<std::string>(row, "message"), page_width));
+    for (const std::string& line : findings.get<tables::TextList>(row, "evidence")) {
+      append(lines, wrapped("  - " + line, page_width, "    "));
+    }
+    append(lines,
+           wrapped("  Try: " + findings.get<std::string>(row, "advice"), page_width, "    "));
   }
   if (!run.get<bool>(0, "complete")) lines.emplace_back("This run is incomplete.");
   for (const std::string& warning : run.get<tables::TextList>(0, "warnings")) {

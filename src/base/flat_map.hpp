@@ -22,6 +22,13 @@ class FlatMap {
     return add(slot, key);
   }
 
+  [[nodiscard]] bool contains(const Key& key) const {
+    for (std::size_t slot = first_slot(key); slots_[slot] != empty; slot = next_slot(slot)) {
+      if (entries_[slots_[slot]].first == key) return true;
+    }
+    return false;
+  }
+
   Value& operator[](const Key& key) { return entries_[position_of(key)].second; }
 
   [[nodiscard]] std::size_t size() const { return entries_.size(); }

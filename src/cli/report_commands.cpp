@@ -34,13 +34,22 @@ int merge_command(const Words& words) {
 int report_command(const Words& words) {
   CLI::App app("Prints a run's tables, and merges it first where that is needed.", "tcmpi report");
   TableOptions options(app);  // NOLINT(misc-const-correctness): parsing fills it
+  Words changes;
+  app.add_option("--what-if", changes,
+                 "Predict the run time: balanced, instant-network, or kernel:NAME=K for K times "
+                 "faster; also range:, copy: and call:. May be repeated")
+      ->type_name("CHANGE")
+      ->allow_extra_args(false);
   ResourceOptions resources(app);
   if (!parse(app, words)) return 0;
   const analyses::Selection selection = options.selection();
+  std::vector<analyses::WhatIf> what_ifs;
+  std::ranges::transform(changes, back_inserter(what_ifs), analyses::parse_what_if);
   resources.apply(options.run());
-  options.print_tables(
-      resources.run([&] { return analyses::analyse(files::open_run(options.run()), selection); }),
-      reports::render_text);
+  options.print_tables(resources.run([&] {
+    return analyses::analyse(files::open_run(options.run()), selection, what_ifs);
+  }),
+                       reports::render_text);
   return 0;
 }
 

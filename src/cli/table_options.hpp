@@ -29,9 +29,10 @@ class TableOptions {
   unsigned top_ = 20;
   CLI::Option* json_;
   const CLI::Option* csv_;
-  const CLI::Option* from_;
-  const CLI::Option* to_;
+  CLI::Option* from_;
+  CLI::Option* to_;
   const CLI::Option* ranks_;
+  const CLI::Option* range_;
 };
 
 }  // namespace tcmpi::cli

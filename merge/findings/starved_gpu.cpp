@@ -1,0 +1,60 @@
+// Long stretches of host work during which the GPU runs dry.
+#include <fmt/core.h>
+
+#include "findings/finding.hpp"
+
+namespace tcmpi::findings {
+namespace {
+
+// Shorter stretches are the cost of launching, which other findings cover.
+constexpr Nanos long_stretch = 100 * microsecond;
+constexpr std::int64_t fewest_stretches = 3;
+
+}  // namespace
+
+Findings find_starved_gpu(const Case& run) {
+  if (run.share_gpus || !run.diagnosis.gpu_balance) return {};
+  const graph::Graph& graph = run.graph;
+  std::vector<Nanos> kernel_times(graph.tracked.size());
+  run.for_each<timeline::Kernel>([&](auto, const timeline::Kernel& kernel, auto) {
+    kernel_times[kernel.rank] += kernel.duration;
+  });
+  std::vector<graph::NodeId> stretches;
+  FlatMap<std::pair<Rank, graph::ActivityId>, std::pair<std::int64_t, Nanos>> sums;
+  for (graph::NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const graph::Node& node = graph.nodes[id];
+    if (node.own().length() < long_stretch || graph.kind_of(node) != graph::Kind::host ||
+        kernel_times[node.rank] == 0 || node.ready < run.busy.start || node.time > run.busy.end) {
+      continue;
+    }
+    stretches.push_back(id);
+    auto& [count, time] = sums[{node.rank, node.activity}];
+    ++count;
+    time += node.own().length();
+  }
+
+  graph::Scenario scenario;
+  Culprits work(graph);
+  for (const graph::NodeId id : stretches) {
+    const graph::Node& node = graph.nodes[id];
+    const auto [count, time] = sums[{node.rank, node.activity}];
+    // Not what happens once, such as the loading of a library in the first iteration.
+    if (count < fewest_stretches || node.own().length() > time / 2) continue;
+    scenario.scale_node(id, 0);
+    work.add(id);
+  }
+  const Nanos gain = run.gain(std::move(scenario));
+  if (!run.is_worthwhile(gain)) return {};
+  tables::TextList evidence = work.evidence();
+  evidence.push_back(fmt::format("A rank has at most {} of kernels in these {}.",
+                                 time_text(*std::ranges::max_element(kernel_times)),
+                                 time_text(graph.counted(run.busy))));
+  return {{"gpu_starved", work.ranks(), gain,
+           fmt::format("The GPU stands idle during {}. Keeping it fed {}.", work.chief().in_words(),
+                       run.would_save(gain)),
+           "Do that work ahead of time on other threads, such as more workers of a data loader, or "
+           "move it to the GPU.",
+           evidence}};
+}
+
+}  // namespace tcmpi::findings

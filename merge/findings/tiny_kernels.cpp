@@ -1,0 +1,48 @@
+// Kernels that take less time than their launches.
+#include <fmt/core.h>
+
+#include "findings/finding.hpp"
+
+namespace tcmpi::findings {
+namespace {
+
+// The host's work up to this long before a launch is taken to prepare it.
+constexpr Nanos longest_preparation = 50 * microsecond;
+constexpr std::int64_t many_kernels = 100;
+
+}  // namespace
+
+Findings find_tiny_kernels(const Case& run) {
+  if (run.share_gpus) return {};
+  const graph::Graph& graph = run.graph;
+  graph::Scenario scenario;
+  Culprits kernels(graph);
+  Nanos launching = 0;
+  run.for_each<timeline::Kernel>([&](auto, const timeline::Kernel& kernel, graph::NodeId end) {
+    if (kernel.duration > tiny_kernel || kernel.graph_node != 0 || kernel.call == timeline::no_row)
+      return;
+    const graph::NodeId launch = graph.cuda_call_ends[kernel.call];
+    if (launch == graph::no_node) return;
+    kernels.add(end);
+    for (const graph::NodeId id :
+         {graph.nodes[launch].previous, launch, graph.nodes[end].previous}) {
+      const Nanos own = graph.nodes[id].own().length();
+      if (own > longest_preparation) continue;
+      scenario.scale_node(id, 0);
+      if (id != graph.nodes[end].previous) launching += own;
+    }
+  });
+  if (kernels.count() < many_kernels) return {};
+  const Nanos gain = run.gain(std::move(scenario));
+  if (!run.is_worthwhile(gain)) return {};
+  return {{"tiny_kernels", kernels.ranks(), gain,
+           fmt::format("{} kernels last only {} on average, and the host needs {} to launch each. "
+                       "Fewer launches {}.",
+                       kernels.count(), time_text(kernels.total() / kernels.count()),
+                       time_text(launching / kernels.count()), run.would_save(gain)),
+           "Fuse neighbouring kernels into one, or capture the sequence in a CUDA graph and launch "
+           "that.",
+           kernels.evidence()}};
+}
+
+}  // namespace tcmpi::findings

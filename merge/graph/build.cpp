@@ -1,0 +1,333 @@
+// Goes through all events in the order of time, and hands each to the tracks that it concerns.
+#include <queue>
+
+#include "graph/gpu_tracks.hpp"
+#include "graph/mpi_ties.hpp"
+#include "parallel/tasks.hpp"
+
+namespace tcmpi::graph {
+namespace {
+
+using analyses::Scope;
+using timeline::CudaCall;
+using timeline::MpiCall;
+using timeline::RowId;
+
+// A shorter call that neither communicates nor concerns the GPU is part of the work around it.
+constexpr Nanos shortest_other_call = 10 * microsecond;
+
+// Nodes and edges have 32-bit numbers.
+constexpr std::size_t most_events = 1'000'000'000;
+
+/// Such a call blocks until other ranks do something, though no message or collective says what.
+bool waits_unseen(std::string_view function) {
+  return function.ends_with("robe") || function.starts_with("MPI_Win_");
+}
+
+struct Pause {
+  Nanos start;
+  Nanos end;
+  Rank rank;
+};
+
+std::vector<Pause> list_pauses(const Graph& graph) {
+  std::vector<Pause> pauses;
+  for (Rank rank = 0; rank < std::ssize(graph.tracked); ++rank) {
+    for (const Interval& pause : graph.scope.paused_time(rank).intervals()) {
+      pauses.push_back({pause.start, pause.end, rank});
+    }
+  }
+  std::ranges::stable_sort(pauses, {}, &Pause::start);
+  return pauses;
+}
+
+class Builder {
+ public:
+  Builder(Graph& graph, const MpiLinks& links, StreamOrder& order,
+          const std::vector<timeline::StringSet>& ranges)
+      : graph_(graph),
+        scope_(graph.scope),
+        links_(links),
+        order_(order),
+        weaver_(graph),
+        hosts_(graph, weaver_, ranges),
+        mpi_(graph, links, weaver_, hosts_),
+        gpu_(graph, weaver_, hosts_, order),
+        reads_clock_(scope_.timeline().strings, record::reads_clock),
+        waits_unseen_(scope_.timeline().strings, waits_unseen) {}
+
+  void run() {
+    // Of events that start at once, those listed first come first.
+    sweep(scope_.rows<timeline::Range>(), graph_.iterations.marks, list_pauses(graph_),
+          scope_.rows<timeline::MpiPoll>(), scope_.rows<MpiCall>(), scope_.rows<timeline::Gap>(),
+          scope_.rows<CudaCall>(), scope_.rows<timeline::Kernel>(), scope_.rows<timeline::Copy>());
+    end_all_before(scope_.window().end);
+    hosts_.end_work();
+    end_all_before(INT64_MAX);
+    hosts_.finish();
+  }
+
+ private:
+  /// A call whose end depends on what happens elsewhere until then.
+  struct OpenCall {
+    HostTrack* track = nullptr;
+    RowId row = timeline::no_row;
+    bool is_mpi = false;
+    Node end{};
+    Frontier awaited{};
+  };
+
+  struct Ending {
+    enum What : std::uint8_t { nccl_kernel, call, pause };
+    Nanos time;
+    What what;
+    std::uint32_t which;
+
+    bool operator<(const Ending& other) const {
+      return std::tie(time, what, which) > std::tie(other.time, other.what, other.which);
+    }
+  };
+
+  template <class... Tables>
+  void sweep(const Tables&... tables) {
+    std::array<std::size_t, sizeof...(Tables)> rows{};
+    const auto start_of = [](const auto& table, std::size_t row) {
+      return row < table.size() ? table[row].start : INT64_MAX;
+    };
+    std::array starts{start_of(tables, 0)...};
+    for (;;) {
+      const auto first = std::min_element(starts.begin(), starts.end());
+      if (*first > scope_.window().end) return;
+      end_all_before(*first);
+      const std::size_t chosen = first - starts.begin();
+      const auto take_next = [&](const auto& table) {
+        const std::size_t row = rows[chosen]++;
+        if (graph_.tracked[table[row].rank]) take(table[row], static_cast<RowId>(row));
+        *first = start_of(table, row + 1);
+      };
+      std::size_t index = 0;
+      ((index++ == chosen ? take_next(tables) : void()), ...);
+    }
+  }
+
+  void end_all_before(Nanos time) {
+    while (!endings_.empty() && endings_.top().time < time) {
+      const Ending ending = endings_.top();
+      endings_.pop();
+      if (ending.what == Ending::nccl_kernel) gpu_.end_nccl(ending.which, ending.time);
+      if (ending.what == Ending::pause) resume(static_cast<Rank>(ending.which), ending.time);
+      if (ending.what != Ending::call) continue;
+      end_call(open_[ending.which]);
+      free_.push_back(ending.which);
+    }
+  }
+
+  void resume(Rank rank, Nanos time) {
+    catch_up(hosts_.main_of(rank), time);
+    hosts_.resume(rank, time);
+  }
+
+  void end_call(OpenCall& call) {
+    HostTrack* const track = std::exchange(call.track, nullptr);
+    if (track == nullptr) return;
+    track->open_call.reset();
+    if (call.is_mpi) {
+      mpi_.leave(call.row, call.end);
+    } else {
+      gpu_.await(scope_.rows<CudaCall>()[call.row], call.awaited, call.end.time);
+    }
+    (call.is_mpi ? graph_.mpi_call_ends : graph_.cuda_call_ends)[call.row] =
+        hosts_.end_call(*track, call.end);
+  }
+
+  /// Endings wait until all that starts at their time has started, but not on their own track.
+  void catch_up(HostTrack& track, Nanos time) {
+    if (track.open_call && track.busy_until <= time) end_call(open_[*track.open_call]);
+  }
+
+  /// The part of an event that its track has, unless that is none or the track is in a call.
+  template <class Row>
+  std::optional<Interval> claim(HostTrack& track, const Row& row) {
+    const Interval span = hosts_.span_of(row.rank);
+    if (row.start >= span.end || (row.start < span.start && end_of(row) <= span.start)) return {};
+    const Interval part = interval_of(row).within(span);
+    catch_up(track, part.start);
+    return part.start >= track.busy_until ? std::optional(part) : std::nullopt;
+  }
+
+  Node end_of_call(HostTrack& track, Nanos time, Kind kind, CallName name) {
+    Node end = hosts_.next_on(track);
+    end.time = track.busy_until = time;
+    end.activity = graph_.activities.of(kind, name.function, track.range, name.place);
+    return end;
+  }
+
+  OpenCall& keep_open(HostTrack& track, RowId row, bool is_mpi, const Node& end) {
+    if (free_.empty()) {
+      free_.push_back(open_.size());
+      open_.emplace_back();
+    }
+    const std::uint32_t slot = free_.back();
+    free_.pop_back();
+    track.open_call = slot;
+    endings_.push({end.time, Ending::call, slot});
+    OpenCall& call = open_[slot];
+    call.track = &track;
+    call.row = row;
+    call.is_mpi = is_mpi;
+    call.end = end;
+    return call;
+  }
+
+  [[nodiscard]] Kind kind_of(const MpiCall& call, std::uint8_t traits) const {
+    if ((traits & MpiLinks::unmatched) != 0) return Kind::mpi_unmatched;
+    const bool stuck = call.ending == record::CallEnd::never_returned;
+    if (stuck && (traits & MpiLinks::blocks) == 0) return Kind::mpi_unmatched;
+    if ((traits & MpiLinks::communicates) != 0) return Kind::mpi;
+    return waits_unseen_.has(call.function) ? Kind::mpi_unmatched : Kind::mpi_other;
+  }
+
+  void take(const MpiCall& call, RowId row) {
+    const std::uint8_t traits = links_.traits[row];
+    HostTrack& track = hosts_.of(call.rank, call.thread);
+    if (traits == 0 && (call.duration < shortest_other_call || reads_clock_.has(call.function))) {
+      return;
+    }
+    const std::optional<Interval> part = claim(track, call);
+    if (!part) return mpi_.enter(row, call.start < track.busy_until ? track.last_start : no_node);
+    const bool blocks = (traits & MpiLinks::blocks) != 0;
+    const CallName name{call.function, graph_.activities.place_of(call.rank, call.site)};
+    track.last_start = hosts_.work_until(track, part->start, name, blocks);
+    track.polled = 0;
+    track.in_mpi = true;
+    const Node end = end_of_call(track, part->end, kind_of(call, traits), name);
+    mpi_.enter(row, track.last_start);
+    if (blocks && links_.links.has_any(row)) {
+      keep_open(track, row, true, end);
+    } else {
+      graph_.mpi_call_ends[row] = hosts_.end_call(track, end);
+    }
+  }
+
+  void take(const CudaCall& call, RowId row) {
+    const bool concerns_gpu = order_.concerns_gpu(row);
+    if (call.depth != 0 ||
+        (!concerns_gpu && call.blocking == 0 && call.duration < shortest_other_call)) {
+      return;
+    }
+    HostTrack& track = hosts_.of(call.rank, call.thread);
+    const std::optional<Interval> part = claim(track, call);
+    if (!part && track.in_mpi && call.start < track.busy_until) return gpu_.leave_out(row);
+    order_.pass(row, awaited_, launched_);
+    if (!part) return gpu_.note_launch(row, no_node, launched_);
+    // A range says more of the work than the launch that happens to follow it.
+    hosts_.close_ranges(track, part->start);
+    const NodeId start =
+        hosts_.work_until(track, part->start, {track.range == 0 ? call.function : 0});
+    track.in_mpi = false;
+    const Node end = end_of_call(track, part->end, Kind::cuda_call, {call.function});
+    gpu_.note_launch(row, start, launched_);
+    if (call.blocking != 0 || !awaited_.empty()) {
+      keep_open(track, row, false, end).awaited = awaited_;
+    } else {
+      graph_.cuda_call_ends[row] = hosts_.end_call(track, end);
+    }
+    if (!launched_.empty()) hosts_.note_launch(track);
+  }
+
+  void take(const timeline::Kernel& /*kernel*/, RowId row) {
+    const auto id = static_cast<std::uint32_t>(row);
+    if (const auto end = gpu_.start({id, false})) endings_.push({*end, Ending::nccl_kernel, id});
+  }
+
+  void take(const timeline::Copy& /*copy*/, RowId row) {
+    gpu_.start({static_cast<std::uint32_t>(row), true});
+  }
+
+  void take(const timeline::Range& range, RowId /*row*/) {
+    if (!graph_.activities.is_programs(range)) return;
+    catch_up(hosts_.of(range.rank, range.thread), range.start);
+    hosts_.open(range);
+  }
+
+  void take(const Iterations::Mark& mark, RowId /*row*/) {
+    catch_up(hosts_.main_of(mark.rank), mark.start);
+    hosts_.pass(mark);
+  }
+
+  void take(const timeline::MpiPoll& fold, RowId /*row*/) {
+    if (reads_clock_.has(fold.function)) return;
+    const double share = analyses::share_within(fold, hosts_.span_of(fold.rank));
+    hosts_.of(fold.rank, fold.thread).polled +=
+        static_cast<Nanos>(share * static_cast<double>(fold.inside + fold.between));
+  }
+
+  void take(const timeline::Gap& gap, RowId /*row*/) {
+    if (gap.cause != record::GapCause::stall) return;
+    HostTrack& track = hosts_.of(gap.rank, gap.thread);
+    if (const std::optional<Interval> part = claim(track, gap)) {
+      hosts_.work_until(track, part->start);
+      track.in_mpi = false;
+      hosts_.end_call(track, end_of_call(track, part->end, Kind::unrecorded, {}));
+    }
+  }
+
+  void take(const Pause& pause, RowId /*row*/) {
+    const Interval part = Interval{pause.start, pause.end}.within(hosts_.span_of(pause.rank));
+    if (part.length() == 0) return;
+    HostTrack& track = hosts_.main_of(pause.rank);
+    catch_up(track, part.start);
+    if (part.start >= track.busy_until) hosts_.work_until(track, part.start);
+    endings_.push({part.end, Ending::pause, static_cast<std::uint32_t>(pause.rank)});
+  }
+
+  Graph& graph_;
+  const Scope& scope_;
+  const MpiLinks& links_;
+  StreamOrder& order_;
+  Weaver weaver_;
+  HostTracks hosts_;
+  MpiTies mpi_;
+  GpuTracks gpu_;
+  timeline::StringSet reads_clock_;
+  timeline::StringSet waits_unseen_;
+  std::priority_queue<Ending> endings_;
+  std::vector<OpenCall> open_;
+  std::vector<std::uint32_t> free_;
+  Frontier awaited_;
+  std::vector<WorkId> launched_;
+};
+
+}  // namespace
+
+Graph build_graph(const Scope& scope, const std::vector<timeline::StringSet>& ranges) {
+  Graph graph(scope);
+  for (const timeline::Process& process : scope.rows<timeline::Process>()) {
+    graph.tracked.push_back(process.present() && process.summarised == 0);
+  }
+  const auto count = [&]<class Row>(Row /*which*/) { return scope.rows<Row>().size(); };
+  const std::size_t events = count(MpiCall()) + count(CudaCall()) + count(timeline::Kernel()) +
+                             count(timeline::Copy()) + count(timeline::Range());
+  if (std::ranges::count(graph.tracked, true) == 0 || scope.elapsed() == 0 ||
+      events + count(timeline::Message()) > most_events) {
+    return graph;
+  }
+  std::optional<MpiLinks> links;
+  std::optional<StreamOrder> order;
+  parallel::side_by_side({[&] {
+                            links.emplace(scope);
+                            graph.iterations = find_iterations(graph, *links);
+                          },
+                          [&] { order.emplace(scope); }});
+  // Room that is not used is never touched, whereas growing would copy them.
+  graph.nodes.reserve(5 * events / 2 + 4 * graph.tracked.size());
+  graph.edges.reserve(2 * events);
+  graph.mpi_call_ends.resize(count(MpiCall()), no_node);
+  graph.cuda_call_ends.resize(count(CudaCall()), no_node);
+  graph.kernel_ends.resize(count(timeline::Kernel()), no_node);
+  graph.copy_ends.resize(count(timeline::Copy()), no_node);
+  Builder(graph, links.value(), order.value(), ranges).run();
+  return graph;
+}
+
+}  // namespace tcmpi::graph

@@ -1,0 +1,78 @@
+#include "graph/delay.hpp"
+
+namespace tcmpi::graph {
+namespace {
+
+constexpr Nanos finished = INT64_MIN;
+
+}  // namespace
+
+Nanos Delay::time_of(const Walker& walker) const {
+  if (walker.at == no_node) return finished;
+  const Nanos time = graph_.nodes[walker.at].time;
+  return time > walker.stop ? time : finished;
+}
+
+void Delay::add_wait(Walker& walker, NodeId node, Nanos time) {
+  if (time <= 0) return;
+  walker.last_wait = time;
+  excess_wait_ += walker.sign * time;
+  if (walker.sign > 0) waits_.emplace_back(node, time);
+}
+
+void Delay::step(Walker& walker, Walker& other) {
+  const NodeId id = std::exchange(walker.at, no_node);
+  const Node& node = graph_.nodes[id];
+  excess_.add(node.activity, walker.sign * (node.time - node.ready));
+  walker.last_join = no_node;
+  walker.last_wait = 0;
+  for (const Edge& edge : graph_.edges_of(id)) {
+    if (!is_wait(edge.tie)) continue;
+    const Node& from = graph_.nodes[edge.from];
+    if (from.held_by == Tie::join) {
+      if (edge.from != other.last_join) {
+        walker.last_join = edge.from;
+        continue;
+      }
+      // Both leave the same collective, so the wait that the other has just passed is before it.
+      excess_wait_ -= other.sign * other.last_wait;
+      if (other.sign > 0 && other.last_wait > 0) waits_.pop_back();
+      other.at = no_node;
+      return;
+    }
+    // What the late rank got early says nothing of where it was, unlike what it sent.
+    const bool held_it = node.held_by != Tie::none && edge.from == graph_.cause_of(node);
+    if (from.rank == other.rank && (walker.sign < 0 || held_it)) {
+      other.stop = std::max(other.stop, from.time);
+      if (!held_it) add_wait(walker, id, node.ready - std::max(graph_.begin_of(node), from.time));
+      return;
+    }
+  }
+  if (is_wait(node.held_by)) add_wait(walker, id, node.ready - graph_.begin_of(node));
+  if (node.held_by == Tie::unrecorded) return;
+  walker.at = is_within_rank(node.held_by) ? graph_.cause_of(node) : node.previous;
+}
+
+void Delay::explain(const Node& waiter, std::size_t most_nodes) {
+  excess_.clear();
+  waits_.clear();
+  excess_wait_ = 0;
+  NodeId cause = graph_.cause_of(waiter);
+  if (waiter.lags) excess_.add(no_activity, waiter.ready - graph_.nodes[cause].time);
+  while (graph_.nodes[cause].held_by == Tie::join) cause = graph_.cause_of(graph_.nodes[cause]);
+  last_activity_ = graph_.nodes[cause].activity;
+
+  Walker late{cause, graph_.nodes[cause].rank, 1};
+  Walker early{waiter.previous, waiter.rank, -1};
+  // The later one goes first, so that both have covered the same time wherever this ends.
+  bool late_went_last = false;
+  for (std::size_t nodes = 0; nodes < most_nodes; ++nodes) {
+    const Nanos late_time = time_of(late);
+    const Nanos early_time = time_of(early);
+    if (late_time == finished && early_time == finished) return;
+    late_went_last = late_time != early_time ? late_time > early_time : !late_went_last;
+    late_went_last ? step(late, early) : step(early, late);
+  }
+}
+
+}  // namespace tcmpi::graph

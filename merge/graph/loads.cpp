@@ -1,0 +1,41 @@
+#include "graph/loads.hpp"
+
+namespace tcmpi::graph {
+
+Loads::Loads(const Graph& graph)
+    : columns_(graph.tracked.size(), -1),
+      totals_(graph.activities.size()),
+      unmatched_(graph.tracked.size()) {
+  for (Rank rank = 0; rank < std::ssize(columns_); ++rank) {
+    if (!graph.tracked[rank] || !graph.scope.has_rank(rank)) continue;
+    columns_[rank] = static_cast<std::int32_t>(ranks_.size());
+    ranks_.push_back(rank);
+  }
+  const std::size_t steps = graph.iteration_of_step.size();
+  for (std::vector<Nanos>& loads : loads_) loads.resize(steps * ranks_.size());
+  for (const Node& node : graph.nodes) {
+    const std::int32_t column = columns_[node.rank];
+    if (column < 0) continue;
+    const Nanos own = graph.counted(node.own());
+    const Kind kind = graph.kind_of(node);
+    totals_[node.activity] += own;
+    if (kind == Kind::mpi_unmatched || kind == Kind::nccl_unmatched) unmatched_[node.rank] += own;
+    if (kind != Kind::host && kind != Kind::kernel) continue;
+    loads_[index(kind == Kind::host ? Basis::host : Basis::gpu)]
+          [node.step * ranks_.size() + column] += own;
+  }
+  for (const Basis basis : {Basis::host, Basis::gpu}) {
+    means_[index(basis)].reserve(steps);
+    for (std::uint32_t step = 0; step < steps; ++step) {
+      double sum = 0;
+      double working = 0;
+      for (const Nanos load : of(basis, step)) {
+        sum += static_cast<double>(load);
+        if (load > 0) ++working;
+      }
+      means_[index(basis)].push_back(working > 0 ? sum / working : 0);
+    }
+  }
+}
+
+}  // namespace tcmpi::graph

@@ -1,0 +1,53 @@
+// How much work each rank has in each step.
+#pragma once
+
+#include "graph/graph.hpp"
+
+namespace tcmpi::graph {
+
+enum class Basis : std::uint8_t { host, gpu };
+
+constexpr Kind kind_of(Basis basis) { return basis == Basis::host ? Kind::host : Kind::kernel; }
+
+class Loads {
+ public:
+  explicit Loads(const Graph& graph);
+
+  /// Those that have a track and are in the scope.
+  [[nodiscard]] const std::vector<Rank>& ranks() const { return ranks_; }
+
+  /// In the order of `ranks()`.
+  [[nodiscard]] std::span<const Nanos> of(Basis basis, std::uint32_t step) const {
+    return std::span(loads_[index(basis)]).subspan(step * ranks_.size(), ranks_.size());
+  }
+
+  /// Over the ranks that have any.
+  [[nodiscard]] double mean(Basis basis, std::uint32_t step) const {
+    return means_[index(basis)][step];
+  }
+
+  /// By how much a node of that basis grows where all ranks have the mean.
+  [[nodiscard]] double to_mean(Basis basis, const Node& node) const {
+    const std::int32_t column = columns_[node.rank];
+    const Nanos load = column >= 0 ? of(basis, node.step)[column] : 0;
+    return load > 0 ? mean(basis, node.step) / static_cast<double>(load) : 1;
+  }
+
+  /// Over `ranks()`.
+  [[nodiscard]] Nanos total(ActivityId activity) const { return totals_[activity]; }
+
+  /// The rank's time in calls and kernels whose partners are not known.
+  [[nodiscard]] Nanos unmatched(Rank rank) const { return unmatched_[rank]; }
+
+ private:
+  static std::size_t index(Basis basis) { return static_cast<std::size_t>(basis); }
+
+  std::vector<Rank> ranks_;
+  std::vector<std::int32_t> columns_;  ///< by rank
+  std::array<std::vector<Nanos>, 2> loads_;
+  std::array<std::vector<double>, 2> means_;
+  std::vector<Nanos> totals_;
+  std::vector<Nanos> unmatched_;
+};
+
+}  // namespace tcmpi::graph

@@ -1,0 +1,91 @@
+#include "graph/replay.hpp"
+
+#include <cmath>
+
+#include "base/sorting.hpp"
+
+namespace tcmpi::graph {
+namespace {
+
+// Work that was launched in time follows that before it this closely.
+constexpr Nanos back_to_back = 1500;
+
+// Far beyond any run, and far from an overflow.
+constexpr Nanos longest_time = INT64_MAX / 4;
+
+double rest_of(const Graph& graph, const Loads& loads, const Scenario& scenario, const Node& node) {
+  double rest = scenario.activity_rests.empty() ? 1 : scenario.activity_rests[node.activity];
+  const Kind kind = graph.kind_of(node);
+  if (kind == Kind::host && scenario.balances_hosts) rest *= loads.to_mean(Basis::host, node);
+  if (kind == Kind::kernel && scenario.balances_gpus) rest *= loads.to_mean(Basis::gpu, node);
+  if (node.ranges == 0 || may_hide_a_wait(kind)) return rest;
+  for (std::size_t bit = 0; bit < scenario.range_rests.size(); ++bit) {
+    if ((node.ranges >> bit & 1) != 0) rest *= scenario.range_rests[bit];
+  }
+  return rest;
+}
+
+}  // namespace
+
+void Scenario::make_network_instant(const Graph& graph) {
+  scale(graph, 0,
+        [](const Activity& one) { return one.kind == Kind::mpi || one.kind == Kind::nccl; });
+}
+
+void Scenario::scale_node(NodeId node, double rest) {
+  if (node != no_node) changes.push_back({node, static_cast<float>(rest)});
+}
+
+void Scenario::scale_copy(const Graph& graph, timeline::RowId row, double rest) {
+  const NodeId end = graph.copy_ends[row];
+  if (end == no_node) return;
+  scale_node(end, rest);
+  const timeline::Copy& copy = graph.scope.rows<timeline::Copy>()[row];
+  if (copy.from_memory != record::Memory::pageable && copy.to_memory != record::Memory::pageable) {
+    return;
+  }
+  scale_node(graph.nodes[end].previous, rest);
+  if (copy.call != timeline::no_row && copy.graph_node == 0) {
+    scale_node(graph.cuda_call_ends[copy.call], rest);
+  }
+}
+
+Nanos replay_gain(const Graph& graph, const Loads& loads, Scenario scenario) {
+  sort_mostly_sorted(scenario.changes,
+                     [](const auto& a, const auto& b) { return a.node < b.node; });
+  auto change = scenario.changes.begin();
+  const Interval window = graph.scope.window();
+  std::vector<Nanos> times;
+  times.reserve(graph.nodes.size());
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const Node& node = graph.nodes[id];
+    double rest = rest_of(graph, loads, scenario, node);
+    bool ignores_gpu = false;
+    for (; change != scenario.changes.end() && change->node == id; ++change) {
+      rest *= change->rest;
+      ignores_gpu |= change->ignores_gpu;
+    }
+    Nanos own = node.time - node.ready;
+    if (rest != 1) {
+      const double added = (rest - 1) * static_cast<double>(graph.counted(node.own()));
+      own += static_cast<Nanos>(std::min(added, static_cast<double>(longest_time)));
+    }
+
+    Nanos ready = node.previous != no_node ? times[node.previous] : window.start;
+    Nanos launched = INT64_MIN;
+    Nanos lag = node.lags ? node.ready - graph.nodes[graph.cause_of(node)].time : 0;
+    for (const Edge& edge : graph.edges_of(id)) {
+      const Nanos arrival = times[edge.from] + std::exchange(lag, 0);
+      if (edge.tie == Tie::launch && node.held_by == Tie::launch) {
+        launched = arrival + own;
+        own = std::min(own, back_to_back);
+      } else if (edge.tie != Tie::gpu || !ignores_gpu) {
+        ready = std::max(ready, arrival);
+      }
+    }
+    times.push_back(std::min(std::max(ready + own, launched), longest_time));
+  }
+  return std::min(window.end - times.back(), graph.scope.elapsed());
+}
+
+}  // namespace tcmpi::graph

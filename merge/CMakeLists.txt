@@ -58,12 +58,12 @@ tcmpi_library(tcmpi_analyses
           analyses/nccl_operations.cpp analyses/nccl_waits.cpp analyses/ncu_command.cpp
           analyses/occupancy.cpp analyses/ranges.cpp analyses/ranks.cpp analyses/run.cpp
           analyses/scope.cpp analyses/tensor_time.cpp analyses/traffic.cpp
-          analyses/unit_activity.cpp analyses/work_in_order.cpp
+          analyses/unit_activity.cpp analyses/work_in_order.cpp analyses/numbered_names.cpp
   USES tcmpi_parallel tcmpi_timeline tcmpi_tables)
 
 tcmpi_library(tcmpi_reports
-  SOURCES reports/audit_text.cpp reports/csv.cpp reports/json.cpp reports/status_text.cpp
-          reports/summary.cpp reports/text.cpp reports/text_layout.cpp
+  SOURCES reports/audit_text.cpp reports/csv.cpp reports/diff_text.cpp reports/json.cpp
+          reports/status_text.cpp reports/summary.cpp reports/text.cpp reports/text_layout.cpp
   USES tcmpi_tables)
 target_link_libraries(tcmpi_reports PRIVATE nlohmann_json::nlohmann_json)
 
@@ -73,6 +73,11 @@ tcmpi_library(tcmpi_audit
           audit/mpi_traffic.cpp audit/nccl_collectives.cpp audit/nccl_traffic.cpp
           audit/pair_tables.cpp audit/placement.cpp audit/slow_pairs.cpp audit/staging.cpp
           audit/time_in_mpi.cpp audit/verdict.cpp
+  USES tcmpi_analyses)
+
+tcmpi_library(tcmpi_diff
+  SOURCES diff/changes.cpp diff/diff.cpp diff/failures.cpp diff/findings.cpp diff/limit.cpp
+          diff/name_match.cpp diff/profile.cpp
   USES tcmpi_analyses)
 
 tcmpi_library(tcmpi_status

@@ -12,6 +12,7 @@ add_executable(unit_tests
   unit/pauses_test.cpp unit/ring_test.cpp unit/roll_call_test.cpp unit/store_test.cpp
   unit/summary_test.cpp unit/symbols_test.cpp unit/synthetic_run.cpp unit/tensor_cores_test.cpp
   unit/paging_test.cpp unit/parallel_test.cpp unit/status_test.cpp unit/text_test.cpp
+  unit/diff_test.cpp
   ${PROJECT_SOURCE_DIR}/mpi_wrappers/bodies/roll_call.cpp
   ${PROJECT_SOURCE_DIR}/src/collectors/cupti/pause_filter.cpp
   ${PROJECT_SOURCE_DIR}/src/launcher/numa.cpp)
@@ -25,7 +26,7 @@ add_dependencies(unit_tests fake_nvml old_fake_nvml)
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/mpi_wrappers)
 target_link_libraries(unit_tests PRIVATE tcmpi_analyses tcmpi_assembly tcmpi_audit tcmpi_hardware
                                          tcmpi_machine_code tcmpi_reports tcmpi_ring tcmpi_summary
-                                         tcmpi_status GTest::gtest_main Threads::Threads)
+                                         tcmpi_diff tcmpi_status GTest::gtest_main Threads::Threads)
 if(TCMPI_HAS_CUPTI)
   target_sources(unit_tests PRIVATE unit/cupti_activity_test.cpp unit/cupti_memory_test.cpp
                                     unit/occupancy_test.cpp)

@@ -13,9 +13,6 @@
 namespace tcmpi::cli {
 namespace {
 
-/// The audit itself worked, and the run is not what was asked for.
-constexpr int checks_failed = 3;
-
 /// The items of an option that takes lists with commas, and may be repeated.
 Words items_of(const CLI::Option& option) {
   Words items;

@@ -11,11 +11,15 @@ namespace tcmpi::cli {
 
 using Words = std::vector<std::string>;
 
+/// The command itself worked, and the run is not what was asked for.
+constexpr int checks_failed = 3;
+
 int record_command(const Words& words);
 int gather_command(const Words& words);
 int merge_command(const Words& words);
 int report_command(const Words& words);
 int audit_command(const Words& words);
+int diff_command(const Words& words);
 int status_command(const Words& words);
 
 /// False where the words only asked for help or the version, which has then been printed.

@@ -15,6 +15,7 @@ int main(int argc, char** argv) {
       if (words.front() == "report") return cli::report_command(rest);
       if (words.front() == "status") return cli::status_command(rest);
       if (words.front() == "audit") return cli::audit_command(rest);
+      if (words.front() == "diff") return cli::diff_command(rest);
       if (words.front() == "--gather") return cli::gather_command(rest);
     }
     return cli::record_command(words);

@@ -20,7 +20,7 @@ constexpr int most_ranks_to_merge = 256;
 constexpr std::uintmax_t most_bytes_to_merge = 16UL << 20;
 
 // Kept free, so that no script comes to rely on `tcmpi diff` running the program of that name.
-constexpr std::array reserved_words{"diff", "doctor", "export", "view"};
+constexpr std::array reserved_words{"doctor", "export", "view"};
 
 bool is_small(const launcher::FinishedRun& run) {
   if (run.ranks > most_ranks_to_merge) return false;
@@ -62,6 +62,7 @@ int record_command(const Words& words) {
       "  tcmpi --gather RUN                                fetch what a kill left in --scratch\n"
       "  tcmpi merge RUN                                   build RUN/timeline.h5\n"
       "  tcmpi report RUN [--json | --csv TABLE]           print the tables\n"
+      "  tcmpi diff A B [--fail-on LIMIT]                  what changed between two runs\n"
       "  tcmpi status RUN [--json]                         where each rank of a hung job is\n"
       "  tcmpi audit RUN [--expect LIST] [--fail-on LIST]  who sent what to whom, and how fast");
   app.set_version_flag("--version", "tcmpi " TCMPI_VERSION);

@@ -1,10 +1,10 @@
 #include "cli/values.hpp"
 
-#include <cmath>
 #include <map>
 #include <sstream>
 
 #include "base/error.hpp"
+#include "base/quantity.hpp"
 #include "base/text.hpp"
 #include "ring/orders.hpp"
 #include "store/rank_file.hpp"
@@ -16,30 +16,12 @@ Error bad_value(const CLI::Option& option, const std::string& expected, const st
   return Error(option.get_name() + " takes " + expected + ", not '" + text + "'", Error::usage);
 }
 
-/// A number and one of the units, or nothing where `text` is not that.
-std::optional<std::int64_t> quantity(const std::string& text,
-                                     const std::map<std::string, std::int64_t>& units) {
-  char* rest = nullptr;
-  const double number = std::strtod(text.c_str(), &rest);
-  const auto unit = units.find(rest);
-  const double value = unit != units.end() ? number * static_cast<double>(unit->second) : -1;
-  if (rest == text.c_str() || !(value >= 0 && value < 1e18)) return std::nullopt;
-  return std::llround(value);
-}
-
 }  // namespace
 
 std::optional<Nanos> parse_time(const CLI::Option& option) {
   if (option.empty()) return std::nullopt;
   const auto text = option.as<std::string>();
-  const auto time = quantity(text, {{"", second},
-                                    {"h", 3600 * second},
-                                    {"m", 60 * second},
-                                    {"min", 60 * second},
-                                    {"s", second},
-                                    {"ms", millisecond},
-                                    {"us", microsecond},
-                                    {"ns", 1}});
+  const auto time = parse_duration(text);
   if (!time) throw bad_value(option, "a time such as 1.5s, 20ms, 300us, 5min or 2h", text);
   return time;
 }
@@ -54,7 +36,7 @@ std::optional<std::uint64_t> parse_size(const CLI::Option& option) {
     units[prefix] = units[prefix + "ib"] = binary *= 1024;
   }
   const auto text = option.as<std::string>();
-  const auto size = quantity(CLI::detail::to_lower(text), units);
+  const auto size = parse_quantity(CLI::detail::to_lower(text), units);
   if (!size) throw bad_value(option, "a size such as 500K, 20M or 1.5G", text);
   return size;
 }

@@ -1,0 +1,13 @@
+// Programs number their ranges (`Batch 50`), which would give each its own row.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tcmpi::analyses {
+
+/// For each name, its stem (each run of digits as `#`) where at least three different names in the
+/// list share that stem, and else the name itself: `conv1` and `conv2` are likely two things.
+std::vector<std::string> fold_numbered(const std::vector<std::string>& names);
+
+}  // namespace tcmpi::analyses

@@ -11,7 +11,8 @@ add_executable(unit_tests
   unit/machine_code_test.cpp unit/matching_test.cpp unit/memory_test.cpp unit/nccl_test.cpp
   unit/pauses_test.cpp unit/ring_test.cpp unit/roll_call_test.cpp unit/store_test.cpp
   unit/summary_test.cpp unit/symbols_test.cpp unit/synthetic_run.cpp unit/tensor_cores_test.cpp
-  unit/paging_test.cpp unit/parallel_test.cpp unit/status_test.cpp unit/text_test.cpp
+  unit/diagnosis_test.cpp unit/findings_test.cpp unit/random_timelines_test.cpp
+  unit/waits_test.cpp unit/paging_test.cpp unit/parallel_test.cpp unit/status_test.cpp unit/text_test.cpp
   unit/diff_test.cpp
   ${PROJECT_SOURCE_DIR}/mpi_wrappers/bodies/roll_call.cpp
   ${PROJECT_SOURCE_DIR}/src/collectors/cupti/pause_filter.cpp

@@ -14,9 +14,6 @@ using tables::Value;
 
 constexpr std::size_t most_root_causes = 1000;
 
-// A rank's waits are not known where this share of T may hold more of them.
-constexpr double most_unmatched_share = 0.05;
-
 Value rank_or_none(Rank rank) { return rank != no_rank ? Value(rank) : Unavailable{}; }
 
 Table with_activity_columns(Table table) {
@@ -32,6 +29,18 @@ std::vector<Value> with_activity(std::vector<Value> row, const Activity& activit
     row.push_back(text->empty() ? Value() : Value(*text));
   }
   return row;
+}
+
+/// For a table that is sorted by that time.
+Table with_notable_rows(Table table, const char* key) {
+  constexpr Nanos largest_per_notable = 100;
+  table.notable_rows = 0;
+  while (table.notable_rows < table.rows.size() &&
+         table.get<Nanos>(table.notable_rows, key) >=
+             table.get<Nanos>(0, key) / largest_per_notable) {
+    ++table.notable_rows;
+  }
+  return table;
 }
 
 void explain_lack_of_waits(const Analysis& analysis, Table& table) {
@@ -146,17 +155,16 @@ std::optional<Nanos> wait_of(const Analysis& analysis, Rank rank) {
   if (diagnosis == nullptr || !diagnosis->graph.tracked[rank] ||
       !analysis.scope.knows_all_mpi_of(process) ||
       (process.nccl != record::SourceState::unused && !process.cuda_is_whole()) ||
-      tables::ratio(diagnosis->loads.unmatched(rank), analysis.scope.elapsed()) >
-          most_unmatched_share) {
+      diagnosis->hides_waits(rank)) {
     return std::nullopt;
   }
   return diagnosis->waits.by_rank[rank];
 }
 
 void add_blame(const Analysis& analysis, tables::Report& report) {
-  report.tables.push_back(root_cause_table(analysis));
-  report.tables.push_back(wait_table(analysis));
-  report.tables.push_back(path_table(analysis));
+  report.tables.push_back(with_notable_rows(root_cause_table(analysis), "cost_ns"));
+  report.tables.push_back(with_notable_rows(wait_table(analysis), "total_ns"));
+  report.tables.push_back(with_notable_rows(path_table(analysis), "total_ns"));
 }
 
 }  // namespace tcmpi::analyses

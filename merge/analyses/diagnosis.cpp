@@ -13,6 +13,7 @@ namespace tcmpi::analyses {
 namespace {
 
 constexpr double most_uncertain_share = 0.25;
+constexpr double most_unmatched_share = 0.05;
 
 std::optional<Diagnosis::Balance> judge_balance(const Diagnosis& diagnosis, graph::Basis basis) {
   const auto imbalance = measure_imbalance(diagnosis.graph, diagnosis.loads, basis);
@@ -30,6 +31,7 @@ Diagnosis::Diagnosis(graph::Graph built) : graph(std::move(built)), loads(graph)
     doubt = fmt::format("{} of the critical path may be waits that were not recorded",
                         tables::format_share(uncertain));
   }
+  is_pinned = std::ranges::any_of(loads.ranks(), [&](Rank rank) { return hides_waits(rank); });
   graph::Scenario balanced;
   balanced.balances_hosts = balanced.balances_gpus = true;
   graph::Scenario instant;
@@ -39,6 +41,10 @@ Diagnosis::Diagnosis(graph::Graph built) : graph(std::move(built)), loads(graph)
                           [&] { network_gain = gain(instant); },
                           [&] { host_balance = judge_balance(*this, graph::Basis::host); },
                           [&] { gpu_balance = judge_balance(*this, graph::Basis::gpu); }});
+}
+
+bool Diagnosis::hides_waits(Rank rank) const {
+  return tables::ratio(loads.unmatched(rank), graph.scope.elapsed()) > most_unmatched_share;
 }
 
 std::optional<Nanos> Diagnosis::gain(graph::Scenario scenario) const {

@@ -20,6 +20,9 @@ struct Diagnosis {
 
   explicit Diagnosis(graph::Graph built);
 
+  /// Whether much of the rank's time is in calls whose partners are not known.
+  [[nodiscard]] bool hides_waits(Rank rank) const;
+
   /// By how much T would shrink. Nothing where there is `doubt`.
   [[nodiscard]] std::optional<Nanos> gain(graph::Scenario scenario) const;
 
@@ -32,6 +35,8 @@ struct Diagnosis {
   graph::CriticalPath path;
   /// Why the critical path cannot be trusted, and so no replay.
   std::optional<std::string> doubt;
+  /// Whether a rank may wait where the replay sees no cause, which hides a part of any gain.
+  bool is_pinned = false;
   graph::Waits waits;
   std::optional<Balance> host_balance;
   std::optional<Balance> gpu_balance;

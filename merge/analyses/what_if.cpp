@@ -92,6 +92,8 @@ void apply(const Diagnosis& diagnosis, const WhatIf& what_if, std::size_t range_
 
 tables::Value caveat_of(const Analysis& analysis) {
   if (analysis.diagnosis->doubt) return *analysis.diagnosis->doubt;
+  if (analysis.diagnosis->is_pinned)
+    return "waits in unmatched operations stay, so the gain may be larger";
   if (analysis.efficiencies.share_gpus) return "ranks share a GPU, which is not modelled";
   if (analysis.shares_cores) return "ranks share a core, which is not modelled";
   const auto& tracked = analysis.diagnosis->graph.tracked;

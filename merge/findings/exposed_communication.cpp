@@ -4,12 +4,20 @@
 #include "findings/finding.hpp"
 
 namespace tcmpi::findings {
+namespace {
+
+// Any parallel program communicates. POP takes an efficiency of 80% to be acceptable.
+constexpr double acceptable_share = 0.2;
+
+}  // namespace
 
 Findings find_exposed_communication(const Case& run) {
   // A transfer then includes waiting for the processor.
   if (run.share_gpus || run.analysis.shares_cores) return {};
   const Nanos instant = run.diagnosis.network_gain.value_or(0);
-  if (!run.is_worthwhile(instant)) return {};
+  if (!run.is_worthwhile(instant) ||
+      tables::ratio(instant, run.graph.counted(run.busy)) <= acceptable_share)
+    return {};
 
   Culprits transfers(run.graph);
   Nanos host_work = 0;

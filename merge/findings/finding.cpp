@@ -27,7 +27,6 @@ Interval find_busy_time(const graph::Graph& graph) {
                             ? Interval{graph.iterations.bounds[first], graph.iterations.bounds[end]}
                             : Interval{};
   Interval all{INT64_MAX, INT64_MIN};
-  Interval launched_in_loop = loop;
   Nanos inside = 0;
   Nanos outside = 0;
   for (const graph::NodeId id : graph.kernel_ends) {
@@ -37,10 +36,9 @@ Interval find_busy_time(const graph::Graph& graph) {
     const std::int32_t iteration = graph.iteration_of_step[node.step];
     const bool in_loop = iteration >= 0 && first < end;
     (in_loop ? inside : outside) += node.own().length();
-    if (in_loop) launched_in_loop.end = std::max(launched_in_loop.end, node.time);
   }
   if (inside + outside == 0) return window;
-  return (inside > outside ? launched_in_loop : all).within(window);
+  return (inside > outside ? loop : all).within(window);
 }
 
 }  // namespace

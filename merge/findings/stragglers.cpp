@@ -32,6 +32,7 @@ constexpr double worthwhile_share_of_loop = 0.1;
 
 // A rank is late where it keeps the others waiting this many times as long as any other does.
 constexpr Nanos clearly_latest = 2;
+constexpr double worthwhile_lateness_when_shared = 0.05;
 
 double share_of_run(const Analysis& analysis, Nanos time) {
   return tables::ratio(time, analysis.scope.elapsed()).value_or(0);
@@ -100,9 +101,18 @@ void add_pattern(const Diagnosis::Balance& balance, Finding& finding) {
                                                        : "the slowest rank changes"));
 }
 
+bool is_shared(const Analysis& analysis, Basis basis) {
+  return basis == Basis::gpu ? analysis.efficiencies.share_gpus : analysis.shares_cores;
+}
+
 std::optional<Nanos> replayed_gain(const Analysis& analysis, Basis basis) {
-  // A shared GPU takes as long for the same work, however it is split.
-  if (!analysis.diagnosis || (basis == Basis::gpu && analysis.efficiencies.share_gpus)) return {};
+  // The replay knows no time slices, and takes waiting for one as part of a call or a kernel.
+  if (!analysis.diagnosis || is_shared(analysis, basis) || analysis.diagnosis->is_pinned) return {};
+  const auto awaits_gpu = [&](const analyses::HostTime& host) {
+    return share_of_run(analysis, host.cuda_blocked.value_or(0)) >= worthwhile_share;
+  };
+  // Hosts that never seem to wait for their GPUs may do so in ways that are not recorded.
+  if (basis == Basis::gpu && std::ranges::none_of(analysis.hosts, awaits_gpu)) return {};
   if (!analysis.diagnosis->gpu_balance) return analysis.diagnosis->balanced_gain;
   graph::Scenario scenario;
   (basis == Basis::gpu ? scenario.balances_gpus : scenario.balances_hosts) = true;
@@ -110,11 +120,12 @@ std::optional<Nanos> replayed_gain(const Analysis& analysis, Basis basis) {
 }
 
 std::string even_load_would_save(const Analysis& analysis, Basis basis, Nanos gain, bool replayed) {
-  const bool shared = basis == Basis::gpu && analysis.efficiencies.share_gpus;
+  const char* const own =
+      basis == Basis::gpu ? ", given a GPU for each rank" : ", given a core for each rank";
   return fmt::format("An even load would save {} {} ({} of the run){}.",
                      replayed ? "about" : "up to", time_text(gain),
                      format_share(share_of_run(analysis, gain)),
-                     shared ? ", given a GPU for each rank" : "");
+                     is_shared(analysis, basis) ? own : "");
 }
 
 std::optional<Finding> find_in_totals(const Analysis& analysis, Basis basis,
@@ -142,8 +153,7 @@ std::optional<Finding> find_in_totals(const Analysis& analysis, Basis basis,
 }
 
 std::optional<Finding> find_in_steps(const Analysis& analysis, const graph::Imbalance& imbalance) {
-  const bool shared =
-      imbalance.basis == Basis::gpu ? analysis.efficiencies.share_gpus : analysis.shares_cores;
+  const bool shared = is_shared(analysis, imbalance.basis);
   const double lost_each =
       imbalance.lost / static_cast<double>(std::max<std::int64_t>(1, imbalance.iterations));
   if (imbalance.load_balance >= (shared ? poor_balance_when_shared : poor_balance_of_steps) ||
@@ -152,8 +162,8 @@ std::optional<Finding> find_in_steps(const Analysis& analysis, const graph::Imba
   }
   const graph::Graph& graph = analysis.diagnosis->graph;
   const Nanos loop = graph.counted(graph.iterations.steady_part().value_or(Interval{}));
-  const Nanos gain = std::min<Nanos>(replayed_gain(analysis, imbalance.basis).value_or(0),
-                                     std::llround(imbalance.lost));
+  const std::optional<Nanos> replayed = replayed_gain(analysis, imbalance.basis);
+  const Nanos gain = replayed.value_or(shared ? std::llround(imbalance.lost) : 0);
   if (share_of_run(analysis, gain) < worthwhile_share || gain < millisecond ||
       tables::ratio(gain, loop) < worthwhile_share_of_loop) {
     return std::nullopt;
@@ -164,7 +174,7 @@ std::optional<Finding> find_in_steps(const Analysis& analysis, const graph::Imba
       fmt::format("{} the job back{}, by {} of {} in each iteration. {}",
                   subject(imbalance.ranks, "hold"),
                   imbalance.pattern == Pattern::moving ? " in turn" : "", time_text(lost_each),
-                  work, even_load_would_save(analysis, imbalance.basis, gain, true))};
+                  work, even_load_would_save(analysis, imbalance.basis, gain, !shared))};
 }
 
 }  // namespace
@@ -215,7 +225,9 @@ Findings find_late_rank(const Analysis& analysis) {
   }
   const auto [gain, rank] = latest;
   const double share = share_of_run(analysis, gain);
-  if (share < worthwhile_share || gain < clearly_latest * next) return {};
+  const double least =
+      analysis.efficiencies.share_gpus ? worthwhile_lateness_when_shared : worthwhile_share;
+  if (share < least || gain < clearly_latest * next) return {};
   if (analysis.diagnosis) {
     // It may only pass on the delay of another.
     Nanos own = 0;

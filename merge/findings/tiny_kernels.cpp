@@ -8,6 +8,10 @@ namespace {
 
 // The host's work up to this long before a launch is taken to prepare it.
 constexpr Nanos longest_preparation = 50 * microsecond;
+// A longer time in the queue is spent waiting for room on the GPU.
+constexpr Nanos longest_latency = 10 * microsecond;
+// What any kernel lasts, if it does nothing.
+constexpr Nanos empty_kernel = microsecond;
 constexpr std::int64_t many_kernels = 100;
 
 }  // namespace
@@ -24,12 +28,15 @@ Findings find_tiny_kernels(const Case& run) {
     const graph::NodeId launch = graph.cuda_call_ends[kernel.call];
     if (launch == graph::no_node) return;
     kernels.add(end);
-    for (const graph::NodeId id :
-         {graph.nodes[launch].previous, launch, graph.nodes[end].previous}) {
+    scenario.scale_node(
+        end, std::max(0.5, 1 - tables::ratio(empty_kernel, kernel.duration).value_or(0)));
+    const graph::NodeId queue = graph.nodes[end].previous;
+    if (graph.nodes[queue].own().length() <= longest_latency) scenario.scale_node(queue, 0);
+    for (const graph::NodeId id : {graph.nodes[launch].previous, launch}) {
       const Nanos own = graph.nodes[id].own().length();
       if (own > longest_preparation) continue;
       scenario.scale_node(id, 0);
-      if (id != graph.nodes[end].previous) launching += own;
+      launching += own;
     }
   });
   if (kernels.count() < many_kernels) return {};

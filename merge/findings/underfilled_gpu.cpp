@@ -11,7 +11,7 @@ using graph::NodeId;
 using graph::Tie;
 using timeline::Kernel;
 
-constexpr double largest_small_fill = 0.5;
+constexpr double largest_small_fill = 2.0 / 3;
 // A longer row is a loop, in which each kernel most likely needs the one before.
 constexpr std::size_t longest_row = 64;
 

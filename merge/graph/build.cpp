@@ -16,12 +16,20 @@ using timeline::RowId;
 // A shorter call that neither communicates nor concerns the GPU is part of the work around it.
 constexpr Nanos shortest_other_call = 10 * microsecond;
 
+// Queries that follow each other this closely are one wait for the GPU.
+constexpr Nanos longest_pause_in_spin = 20 * microsecond;
+
 // Nodes and edges have 32-bit numbers.
 constexpr std::size_t most_events = 1'000'000'000;
 
 /// Such a call blocks until other ranks do something, though no message or collective says what.
 bool waits_unseen(std::string_view function) {
   return function.ends_with("robe") || function.starts_with("MPI_Win_");
+}
+
+bool is_query(std::string_view function) {
+  return function.starts_with("cu") && (function.find("StreamQuery") != function.npos ||
+                                        function.find("EventQuery") != function.npos);
 }
 
 struct Pause {
@@ -54,7 +62,8 @@ class Builder {
         mpi_(graph, links, weaver_, hosts_),
         gpu_(graph, weaver_, hosts_, order),
         reads_clock_(scope_.timeline().strings, record::reads_clock),
-        waits_unseen_(scope_.timeline().strings, waits_unseen) {}
+        waits_unseen_(scope_.timeline().strings, waits_unseen),
+        queries_(scope_.timeline().strings, is_query) {}
 
   void run() {
     // Of events that start at once, those listed first come first.
@@ -78,7 +87,7 @@ class Builder {
   };
 
   struct Ending {
-    enum What : std::uint8_t { nccl_kernel, call, pause };
+    enum What : std::uint8_t { nccl_kernel, cuda_call, mpi_call, pause };
     Nanos time;
     What what;
     std::uint32_t which;
@@ -116,7 +125,7 @@ class Builder {
       endings_.pop();
       if (ending.what == Ending::nccl_kernel) gpu_.end_nccl(ending.which, ending.time);
       if (ending.what == Ending::pause) resume(static_cast<Rank>(ending.which), ending.time);
-      if (ending.what != Ending::call) continue;
+      if (ending.what != Ending::cuda_call && ending.what != Ending::mpi_call) continue;
       end_call(open_[ending.which]);
       free_.push_back(ending.which);
     }
@@ -170,7 +179,7 @@ class Builder {
     const std::uint32_t slot = free_.back();
     free_.pop_back();
     track.open_call = slot;
-    endings_.push({end.time, Ending::call, slot});
+    endings_.push({end.time, is_mpi ? Ending::mpi_call : Ending::cuda_call, slot});
     OpenCall& call = open_[slot];
     call.track = &track;
     call.row = row;
@@ -210,24 +219,31 @@ class Builder {
   }
 
   void take(const CudaCall& call, RowId row) {
-    const bool concerns_gpu = order_.concerns_gpu(row);
-    if (call.depth != 0 ||
-        (!concerns_gpu && call.blocking == 0 && call.duration < shortest_other_call)) {
+    if (call.depth != 0) return;
+    HostTrack& track = hosts_.of(call.rank, call.thread);
+    const bool asks = queries_.has(call.function);
+    const bool spins = asks && call.start - track.spin.end <= longest_pause_in_spin;
+    if (asks && call.result != 0) {
+      track.spin = {spins ? track.spin.start : call.start, end_of(call)};
       return;
     }
-    HostTrack& track = hosts_.of(call.rank, call.thread);
+    const bool concerns_gpu = spins || order_.concerns_gpu(row);
+    if (!concerns_gpu && call.blocking == 0 && call.duration < shortest_other_call) return;
     const std::optional<Interval> part = claim(track, call);
     if (!part && track.in_mpi && call.start < track.busy_until) return gpu_.leave_out(row);
     order_.pass(row, awaited_, launched_);
     if (!part) return gpu_.note_launch(row, no_node, launched_);
+    Nanos begin = part->start;
+    if (spins)
+      begin = std::clamp(track.spin.start, std::min(begin, graph_.begin_of(hosts_.next_on(track))),
+                         begin);
     // A range says more of the work than the launch that happens to follow it.
-    hosts_.close_ranges(track, part->start);
-    const NodeId start =
-        hosts_.work_until(track, part->start, {track.range == 0 ? call.function : 0});
+    hosts_.close_ranges(track, begin);
+    const NodeId start = hosts_.work_until(track, begin, {track.range == 0 ? call.function : 0});
     track.in_mpi = false;
     const Node end = end_of_call(track, part->end, Kind::cuda_call, {call.function});
     gpu_.note_launch(row, start, launched_);
-    if (call.blocking != 0 || !awaited_.empty()) {
+    if (call.blocking != 0 || spins || !awaited_.empty() || gpu_.finds_queue_full(call)) {
       keep_open(track, row, false, end).awaited = awaited_;
     } else {
       graph_.cuda_call_ends[row] = hosts_.end_call(track, end);
@@ -291,6 +307,7 @@ class Builder {
   GpuTracks gpu_;
   timeline::StringSet reads_clock_;
   timeline::StringSet waits_unseen_;
+  timeline::StringSet queries_;
   std::priority_queue<Ending> endings_;
   std::vector<OpenCall> open_;
   std::vector<std::uint32_t> free_;
@@ -327,6 +344,7 @@ Graph build_graph(const Scope& scope, const std::vector<timeline::StringSet>& ra
   graph.kernel_ends.resize(count(timeline::Kernel()), no_node);
   graph.copy_ends.resize(count(timeline::Copy()), no_node);
   Builder(graph, links.value(), order.value(), ranges).run();
+  include_gpu_work(graph);
   return graph;
 }
 

@@ -13,6 +13,10 @@ using timeline::RowId;
 constexpr Nanos host_tolerance = 100 * microsecond;
 constexpr Nanos gpu_tolerance = 5 * microsecond;
 
+// CUDA holds about a thousand launches. A slow launch behind this many has waited for room.
+constexpr std::int64_t full_queue = 500;
+constexpr Nanos longest_free_launch = 10 * microsecond;
+
 std::vector<RowId> find_last_parts(const analyses::Scope& scope) {
   const auto& parts = scope.rows<NcclPart>();
   const auto& operations = scope.rows<NcclOperation>();
@@ -64,6 +68,7 @@ NodeId& GpuTracks::node_of(WorkId work) {
 
 void GpuTracks::note_launch(RowId call, NodeId node, const std::vector<WorkId>& works) {
   launches_[call] = node;
+  if (node != no_node) ranks_[weaver_[node].rank].queued += std::ssize(works);
   for (const WorkId work : works) {
     if (work.is_copy) continue;
     nccl_parts_.for_each(work.row, [&](bool, RowId row) {
@@ -93,16 +98,23 @@ NodeId GpuTracks::reach(WorkId work, Nanos time, Nanos tolerance) {
   return node_of(work);
 }
 
-NodeId GpuTracks::last_finished(Rank rank, Nanos time) {
+NodeId GpuTracks::last_node(Rank rank, Nanos time, bool ends_only) {
   NodeId last = no_node;
   for (const std::uint32_t stream : ranks_[rank].streams) {
     const std::optional<WorkId> work = streams_[stream];
-    if (!work || (!work->is_copy && nccl_running_[work->row])) continue;
-    const NodeId node = node_of(*work);
-    if (weaver_[node].time > time) continue;
-    if (last == no_node || weaver_[node].time > weaver_[last].time) last = node;
+    if (!work) continue;
+    NodeId node = node_of(*work);
+    const bool ends_later = weaver_[node].time > time;
+    if (ends_only && (ends_later || (!work->is_copy && nccl_running_[work->row]))) continue;
+    if (ends_later) node = weaver_[node].previous;
+    if (node != no_node && (last == no_node || weaver_[node].time > weaver_[last].time))
+      last = node;
   }
   return last;
+}
+
+bool GpuTracks::finds_queue_full(const timeline::CudaCall& call) const {
+  return ranks_[call.rank].queued >= full_queue && call.duration > longest_free_launch;
 }
 
 std::optional<Nanos> GpuTracks::start(WorkId work) {
@@ -133,10 +145,11 @@ std::optional<Nanos> GpuTracks::start(WorkId work, const Row& row) {
   for (const Edge& edge : edges_) weaver_.follow(edge.from, edge.tie);
   if (row.graph_node != 0) {  // its edges are not recorded
     ranks_[row.rank].uses_graphs = true;
-    weaver_.follow_if_last(last_finished(row.rank, span.start), Tie::stream_event);
+    weaver_.follow_if_last(last_node(row.rank, span.start, true), Tie::stream_event);
   }
   Activities::RangeId range = 0;
   if (launch != no_node) {
+    --ranks_[row.rank].queued;
     weaver_.follow(launch, Tie::launch);
     node.step = weaver_[launch].step;
     node.ranges = weaver_[launch].ranges;
@@ -200,7 +213,9 @@ void GpuTracks::await(const timeline::CudaCall& call, const Frontier& awaited, N
     edges_.push_back({reach(work.work, time, tolerance), Tie::gpu});
   for (const Edge& edge : edges_) weaver_.follow(edge.from, edge.tie);
   if (call.blocking != 0 && (awaited.empty() || ranks_[call.rank].uses_graphs)) {
-    weaver_.follow_if_last(last_finished(call.rank, time), Tie::gpu);
+    weaver_.follow_if_last(last_node(call.rank, time, true), Tie::gpu);
+  } else if (call.blocking == 0 && awaited.empty()) {  // it spun, or the queue was full
+    weaver_.follow_if_last(last_node(call.rank, time, false), Tie::gpu);
   }
 }
 

@@ -21,6 +21,9 @@ class GpuTracks {
   std::optional<Nanos> start(WorkId work);
   void end_nccl(timeline::RowId kernel, Nanos time);
 
+  /// Whether the call seems to block because the host is too far ahead of the GPU.
+  [[nodiscard]] bool finds_queue_full(const timeline::CudaCall& call) const;
+
   /// Names to the weaver what a call that ends at `time` has waited for.
   void await(const timeline::CudaCall& call, const Frontier& awaited, Nanos time);
 
@@ -30,13 +33,14 @@ class GpuTracks {
   struct RankState {
     std::vector<std::uint32_t> streams;
     bool uses_graphs = false;
+    std::int64_t queued = 0;  ///< launches whose work has not started
   };
 
   template <class Row>
   std::optional<Nanos> start(WorkId work, const Row& row);
   NodeId& node_of(WorkId work);
   NodeId reach(WorkId work, Nanos time, Nanos tolerance);
-  NodeId last_finished(Rank rank, Nanos time);
+  NodeId last_node(Rank rank, Nanos time, bool ends_only);
   [[nodiscard]] bool is_whole(const timeline::NcclPart& part) const;
 
   Graph& graph_;

@@ -143,6 +143,11 @@ void HostTracks::finish() {
   for (RankState& rank : ranks_) {
     if (rank.main.rank != no_rank) ends.push_back(work_until(rank.main, rank.span.end));
   }
+  // Where T cuts through them all, the critical path ends on a rank that was not left waiting.
+  std::stable_partition(ends.begin(), ends.end(), [&](NodeId end) {
+    const NodeId before = weaver_[end].previous;
+    return before == no_node || !weaver_[before].lags;
+  });
   const NodeId last = weaver_.join(ends);
   weaver_.add({.time = graph_.scope.window().end, .previous = last, .rank = weaver_[last].rank});
 }

@@ -21,7 +21,8 @@ struct HostTrack {
   NodeId last_start = no_node;   ///< that of its last MPI call
   bool in_mpi = false;           ///< whether its last call is that one
   std::optional<std::uint32_t> open_call{};
-  Nanos polled = 0;  ///< time in empty polls that no node has yet
+  Nanos polled = 0;                 ///< time in empty polls that no node has yet
+  Interval spin{0, INT64_MIN / 2};  ///< its last run of CUDA queries that said "not yet"
   Activities::RangeId range = 0;
   RangeSet chosen = 0;
   Nanos next_range_end = INT64_MAX;

@@ -12,8 +12,10 @@ using timeline::Process;
 using timeline::RowId;
 
 constexpr std::int64_t fewest_iterations = 3;
-// Of the ranges that cover nearly as much time as any, the most frequent is the iteration.
+// The range that covers the most time is the iteration, unless one that covers nearly as much is
+// many times as frequent, as a batch is beside an epoch.
 constexpr double nearly_as_much = 0.9;
+constexpr std::int64_t many_times = 4;
 constexpr double least_coverage = 0.1;
 
 // The period of the communication is taken from this many of one rank's operations.
@@ -79,14 +81,20 @@ std::optional<Iterations> from_ranges(const Graph& graph) {
     return entry.second.ranks < ranks ||
            !counts_agree(scope, entry.second.least, entry.second.most);
   });
-  double longest = 0;
-  for (const auto& entry : candidates) longest = std::max(longest, entry.second.time);
-  std::erase_if(candidates,
-                [&](const auto& entry) { return entry.second.time < nearly_as_much * longest; });
-  const auto best = std::ranges::max_element(candidates, {}, [](const auto& entry) {
-    return std::pair(entry.second.least, entry.second.time);
-  });
+  auto best =
+      std::ranges::max_element(candidates, {}, [](const auto& entry) { return entry.second.time; });
   if (best == candidates.end()) return std::nullopt;
+  const double longest = best->second.time;
+  for (auto finer = best; finer != candidates.end();) {
+    best = std::exchange(finer, candidates.end());
+    for (auto other = candidates.begin(); other != candidates.end(); ++other) {
+      const Candidate& one = other->second;
+      if (one.time >= nearly_as_much * longest && one.least >= many_times * best->second.least &&
+          (finer == candidates.end() || one.time > finer->second.time)) {
+        finer = other;
+      }
+    }
+  }
 
   Iterations found{"range", graph.activities.range_name(best->first), {}, {}};
   const auto count = static_cast<std::int32_t>(best->second.least);
@@ -161,6 +169,7 @@ std::optional<Iterations> from_operations(const Graph& graph, ForEach for_each, 
   struct Choice {
     Symbol symbol{};
     std::int64_t each = 0, seen = 0, total = 0;
+    Nanos first_end = 0;
   };
   std::vector<Choice> choices(graph.tracked.size());
   for (const auto& [key, use] : uses) {
@@ -182,11 +191,18 @@ std::optional<Iterations> from_operations(const Graph& graph, ForEach for_each, 
     if (!graph.tracked[rank]) continue;
     if (choices[rank].each == 0) return std::nullopt;
     count = std::min(count, choices[rank].total);
-    found.marks.push_back({work_of(graph.scope.rows<Process>()[rank]).start, rank, 0});
   }
   for_each([&](Rank rank, const Symbol& symbol, Nanos time) {
     Choice& choice = choices[rank];
     if (symbol != choice.symbol || ++choice.seen % choice.each != 0) return;
+    // Nothing marks the start of the first, which is taken to be as long as the second.
+    if (choice.seen == choice.each) choice.first_end = time;
+    if (choice.seen == 2 * choice.each) {
+      const Nanos earliest =
+          std::min(choice.first_end, work_of(graph.scope.rows<Process>()[rank]).start);
+      found.marks.push_back(
+          {std::max(earliest, choice.first_end - (time - choice.first_end)), rank, 0});
+    }
     // Just after the call's start, so that the work before it is in the iteration that it ends.
     found.marks.push_back({time + 1, rank, static_cast<std::int32_t>(choice.seen / choice.each)});
   });
@@ -239,9 +255,23 @@ Iterations find_iterations(const Graph& graph, const MpiLinks& links) {
       static_cast<Nanos>(least_coverage * static_cast<double>(graph.scope.elapsed()));
   if (best && length_of(best) >= enough) return std::move(*best);
   for (std::optional<Iterations> other : {from_mpi(graph, links), from_nccl(graph)}) {
-    if (length_of(other) > 2 * std::max<Nanos>(length_of(best), 0)) best = std::move(other);
+    const bool same_loop = best && other && std::abs(best->count() - other->count()) <= 2;
+    if (!same_loop && length_of(other) > 2 * std::max<Nanos>(length_of(best), 0))
+      best = std::move(other);
   }
   return std::move(best).value_or(Iterations());
+}
+
+void include_gpu_work(Graph& graph) {
+  std::vector<Nanos>& bounds = graph.iterations.bounds;
+  for (const NodeId id : graph.kernel_ends) {
+    if (id == no_node) continue;
+    const std::int32_t iteration = graph.iteration_of_step[graph.nodes[id].step];
+    if (iteration >= 0)
+      bounds[iteration + 1] = std::max(bounds[iteration + 1], graph.nodes[id].time);
+  }
+  for (std::size_t at = 1; at < bounds.size(); ++at)
+    bounds[at] = std::max(bounds[at], bounds[at - 1]);
 }
 
 }  // namespace tcmpi::graph

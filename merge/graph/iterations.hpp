@@ -44,4 +44,7 @@ struct Iterations {
 /// graph's scope, ranks and activities.
 Iterations find_iterations(const Graph& graph, const MpiLinks& links);
 
+/// Lets each iteration last until the kernels that it launched have run.
+void include_gpu_work(Graph& graph);
+
 }  // namespace tcmpi::graph

@@ -13,6 +13,9 @@ Loads::Loads(const Graph& graph)
   }
   const std::size_t steps = graph.iteration_of_step.size();
   for (std::vector<Nanos>& loads : loads_) loads.resize(steps * ranks_.size());
+  constexpr std::size_t most_cells = 4'000'000;
+  if (const std::size_t cells = totals_.size() * ranks_.size(); cells <= most_cells)
+    by_activity_and_rank_.resize(cells);
   for (const Node& node : graph.nodes) {
     const std::int32_t column = columns_[node.rank];
     if (column < 0) continue;
@@ -21,6 +24,8 @@ Loads::Loads(const Graph& graph)
     totals_[node.activity] += own;
     if (kind == Kind::mpi_unmatched || kind == Kind::nccl_unmatched) unmatched_[node.rank] += own;
     if (kind != Kind::host && kind != Kind::kernel) continue;
+    if (!by_activity_and_rank_.empty())
+      by_activity_and_rank_[node.activity * ranks_.size() + column] += own;
     loads_[index(kind == Kind::host ? Basis::host : Basis::gpu)]
           [node.step * ranks_.size() + column] += own;
   }

@@ -26,11 +26,12 @@ class Loads {
     return means_[index(basis)][step];
   }
 
-  /// By how much a node of that basis grows where all ranks have the mean.
-  [[nodiscard]] double to_mean(Basis basis, const Node& node) const {
-    const std::int32_t column = columns_[node.rank];
-    const Nanos load = column >= 0 ? of(basis, node.step)[column] : 0;
-    return load > 0 ? mean(basis, node.step) / static_cast<double>(load) : 1;
+  /// Its place in `ranks()`, or -1.
+  [[nodiscard]] std::int32_t column_of(Rank rank) const { return columns_[rank]; }
+
+  /// A row of `ranks()` for each activity. It is empty where that would be too large.
+  [[nodiscard]] std::span<const Nanos> by_activity_and_rank() const {
+    return by_activity_and_rank_;
   }
 
   /// Over `ranks()`.
@@ -47,6 +48,7 @@ class Loads {
   std::array<std::vector<Nanos>, 2> loads_;
   std::array<std::vector<double>, 2> means_;
   std::vector<Nanos> totals_;
+  std::vector<Nanos> by_activity_and_rank_;
   std::vector<Nanos> unmatched_;
 };
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/sorting.hpp"
+#include "graph/even_load.hpp"
 
 namespace tcmpi::graph {
 namespace {
@@ -13,17 +14,35 @@ constexpr Nanos back_to_back = 1500;
 // Far beyond any run, and far from an overflow.
 constexpr Nanos longest_time = INT64_MAX / 4;
 
-double rest_of(const Graph& graph, const Loads& loads, const Scenario& scenario, const Node& node) {
-  double rest = scenario.activity_rests.empty() ? 1 : scenario.activity_rests[node.activity];
-  const Kind kind = graph.kind_of(node);
-  if (kind == Kind::host && scenario.balances_hosts) rest *= loads.to_mean(Basis::host, node);
-  if (kind == Kind::kernel && scenario.balances_gpus) rest *= loads.to_mean(Basis::gpu, node);
-  if (node.ranges == 0 || may_hide_a_wait(kind)) return rest;
-  for (std::size_t bit = 0; bit < scenario.range_rests.size(); ++bit) {
-    if ((node.ranges >> bit & 1) != 0) rest *= scenario.range_rests[bit];
+/// What a scenario leaves of each node's own time, but for its single changes.
+class Rests {
+ public:
+  Rests(const Graph& graph, const Loads& loads, const Scenario& scenario)
+      : graph_(graph), scenario_(scenario) {
+    if (loads.ranks().size() < 2) return;
+    if (scenario.balances_hosts) hosts_.emplace(graph, loads, Basis::host);
+    if (scenario.balances_gpus && !graph.kernel_ends.empty())
+      gpus_.emplace(graph, loads, Basis::gpu);
   }
-  return rest;
-}
+
+  [[nodiscard]] double of(const Node& node) const {
+    double rest = scenario_.activity_rests.empty() ? 1 : scenario_.activity_rests[node.activity];
+    const Kind kind = graph_.kind_of(node);
+    if (kind == Kind::host && hosts_) rest *= hosts_->factor(node);
+    if (kind == Kind::kernel && gpus_) rest *= gpus_->factor(node);
+    if (node.ranges == 0 || may_hide_a_wait(kind)) return rest;
+    for (std::size_t bit = 0; bit < scenario_.range_rests.size(); ++bit) {
+      if ((node.ranges >> bit & 1) != 0) rest *= scenario_.range_rests[bit];
+    }
+    return rest;
+  }
+
+ private:
+  const Graph& graph_;
+  const Scenario& scenario_;
+  std::optional<EvenLoad> hosts_;
+  std::optional<EvenLoad> gpus_;
+};
 
 }  // namespace
 
@@ -55,11 +74,12 @@ Nanos replay_gain(const Graph& graph, const Loads& loads, Scenario scenario) {
                      [](const auto& a, const auto& b) { return a.node < b.node; });
   auto change = scenario.changes.begin();
   const Interval window = graph.scope.window();
+  const Rests rests(graph, loads, scenario);
   std::vector<Nanos> times;
   times.reserve(graph.nodes.size());
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const Node& node = graph.nodes[id];
-    double rest = rest_of(graph, loads, scenario, node);
+    double rest = rests.of(node);
     bool ignores_gpu = false;
     for (; change != scenario.changes.end() && change->node == id; ++change) {
       rest *= change->rest;
@@ -68,7 +88,7 @@ Nanos replay_gain(const Graph& graph, const Loads& loads, Scenario scenario) {
     Nanos own = node.time - node.ready;
     if (rest != 1) {
       const double added = (rest - 1) * static_cast<double>(graph.counted(node.own()));
-      own += static_cast<Nanos>(std::min(added, static_cast<double>(longest_time)));
+      own += std::llrint(std::min(added, static_cast<double>(longest_time)));
     }
 
     Nanos ready = node.previous != no_node ? times[node.previous] : window.start;

@@ -64,6 +64,15 @@ std::vector<Piece> compare(const Graph& graph, const Loads& loads, Basis basis,
   return pieces;
 }
 
+bool has_own_gpus(const Graph& graph, const std::vector<int>& slow) {
+  std::vector<std::array<bool, 2>> users(graph.scope.rows<timeline::Device>().size());
+  for (const timeline::Kernel& kernel : graph.scope.rows<timeline::Kernel>()) {
+    if (kernel.device == timeline::no_row) continue;
+    users[kernel.device][std::ranges::binary_search(slow, kernel.rank) ? 1 : 0] = true;
+  }
+  return std::ranges::none_of(users, [](const auto& used) { return used[0] && used[1]; });
+}
+
 /// The host whose ranks are the slow ones, where it has several and there are other hosts.
 std::optional<std::string> host_of_all(const Graph& graph, const Loads& loads,
                                        const std::vector<int>& slow) {
@@ -114,9 +123,9 @@ Slowness explain_slowness(const Graph& graph, const Loads& loads, Basis basis,
             fmt::format("It has more work: some of its {} are as fast as the others'.", what)};
   }
   if (basis == Basis::gpu) {
-    if (telling < 2 || slower < telling) return {};
+    if (telling < 2 || slower < telling || !has_own_gpus(graph, slow)) return {};
     return {Cause::slower_gpu,
-            fmt::format("Its GPU is slower: all {} main kernels take longer on the same grids, "
+            fmt::format("Its GPU is slower: its {} main kernels all take longer on the same grids, "
                         "{:.2f} times in all.",
                         telling, slowdown + 1)};
   }

@@ -51,8 +51,9 @@ std::vector<std::size_t> shown_columns(const Table& table) {
 }
 
 Lines list_lines(const Table& table, std::size_t most_rows) {
-  const std::size_t count =
-      most_rows == 0 ? table.rows.size() : std::min(most_rows, table.rows.size());
+  const std::size_t count = most_rows == 0
+                                ? table.rows.size()
+                                : std::min({most_rows, table.notable_rows, table.rows.size()});
   std::vector<std::size_t> order(count);
   std::iota(order.begin(), order.end(), 0);
   if (count < table.rows.size() && !table.weight.empty()) {

@@ -62,6 +62,8 @@ struct Table {
   std::string weight{};
   /// False where rows may be due but were not measured: null in JSON, not an empty list.
   bool measured = true;
+  /// The rows after these are too small to show, unless all are asked for.
+  std::size_t notable_rows = SIZE_MAX;
 
   /// Throws unless there is one value for each column.
   void add(std::vector<Value> row);

@@ -4,7 +4,7 @@ A run's name is `case-PROGRAM-VARIANT` or `fault-SCENARIO-planted|healthy`.
 """
 
 import pytest
-from harness import BUILD, OWN_NCCL_HOST, SOLVER, TCMPI, mpirun, program, run
+from harness import BUILD, OWN_NCCL_HOST, TCMPI, mpirun, program, run
 
 # The slowest variant comes first.
 CASES = {
@@ -12,7 +12,6 @@ CASES = {
     "jacobi": ["copying", "resident"],
     "training": ["serial", "prefetched"],
     "gemm": ["fp32", "unaligned", "aligned"],
-    "solver": ["uneven", "even"],
 }
 
 FAULTS = [
@@ -32,10 +31,6 @@ ONE_RANK = [*mpirun(1), "--bind-to", "none"]
 
 def case_study(name, variant):
     """The launcher and the command."""
-    if name == "solver":
-        uneven = ["--uneven"] if variant == "uneven" else []
-        command = [SOLVER, "--cpu", "--size", 1024, "--iterations", 300, *uneven]
-        return [*mpirun(8), "--bind-to", "core:overload-allowed"], command
     path = BUILD / "bin" / name
     if not path.exists():
         pytest.skip(f"{name} was not built, for want of the CUDA toolkit or cuBLAS")

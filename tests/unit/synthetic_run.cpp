@@ -50,9 +50,21 @@ void SyntheticRank::skip(record::Direction direction, Rank peer, std::uint64_t c
                          .direction = direction});
 }
 
-void SyntheticRank::collective(const std::string& name, Nanos start, Nanos end) {
+void SyntheticRank::collective(const std::string& name, Nanos start, Nanos end, Pattern pattern,
+                               Rank root) {
   const CallId id = call(name, start, end);
-  add(MpiCollective{id, id, collectives_++, 8, 8, world, no_rank, Pattern::barrier, 1});
+  add(MpiCollective{id, id, collectives_++, 8, 8, world, root, pattern, 1});
+}
+
+void SyntheticRank::nonblocking_barrier(Nanos time, Nanos wait_start, Nanos wait_end) {
+  const CallId id = call("MPI_Ibarrier", time, time);
+  add(MpiCollective{id, id, collectives_++, 0, 0, world, no_rank, Pattern::barrier, 0});
+  add(MpiCompletion{id, call("MPI_Wait", wait_start, wait_end)});
+}
+
+void SyntheticRank::range(const std::string& name, Nanos start, Nanos end) {
+  add(RangeBegin{at(start), ++last_id_, string(name), 0, main_thread});
+  add(RangeEnd{at(end), last_id_});
 }
 
 void SyntheticRank::use_gpu(const std::string& uuid) {
@@ -74,6 +86,17 @@ void SyntheticRank::kernel(const std::string& name, Nanos start, Nanos end, std:
              .correlation = launch,
              .name = string(name),
              .stream = stream});
+}
+
+void SyntheticRank::synchronise(Nanos start, Nanos end, std::uint32_t stream) {
+  add(CudaWait{at(start), at(end) - at(start), cuda_call("cudaStreamSynchronize", start, end), 0,
+               stream, 0, WaitKind::host_for_stream});
+}
+
+void SyntheticRank::chain_streams(Nanos time, std::uint32_t from, std::uint32_t to) {
+  add(CudaEvent{cuda_call("cudaEventRecord", time, time + us), 0, from, 1});
+  add(CudaWait{at(time + us), Ticks{}, cuda_call("cudaStreamWaitEvent", time + us, time + 2 * us),
+               0, to, 1, WaitKind::stream_for_event});
 }
 
 void SyntheticRank::copy(Nanos start, Nanos end, std::uint32_t stream) {

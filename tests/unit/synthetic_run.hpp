@@ -37,13 +37,20 @@ class SyntheticRank {
   void wait(record::OperationId operation, Rank peer, Nanos start, Nanos end,
             std::int64_t bytes = 8, int tag = 0);
   void skip(record::Direction direction, Rank peer, std::uint64_t count);
-  void collective(const std::string& name, Nanos start, Nanos end);
+  void collective(const std::string& name, Nanos start, Nanos end,
+                  record::Pattern pattern = record::Pattern::barrier, Rank root = no_rank);
+  /// A barrier that is posted at `time`, and then waited for.
+  void nonblocking_barrier(Nanos time, Nanos wait_start, Nanos wait_end);
+  void range(const std::string& name, Nanos start, Nanos end);
 
   void use_gpu(const std::string& uuid);
   record::Correlation cuda_call(const std::string& name, Nanos start, Nanos end);
   /// It is launched 10 us before its start, unless a launch is given.
   void kernel(const std::string& name, Nanos start, Nanos end, std::uint32_t stream = 1,
               record::Correlation launch = 0);
+  void synchronise(Nanos start, Nanos end, std::uint32_t stream = 1);
+  /// Records an event in one stream and has another wait for it, in two calls of 1 us.
+  void chain_streams(Nanos time, std::uint32_t from, std::uint32_t to);
   void copy(Nanos start, Nanos end, std::uint32_t stream = 2);
 
   template <class Record>
@@ -94,6 +101,20 @@ inline std::int64_t integer(const tables::Report& report, const char* table, std
 inline double share(const tables::Report& report, const char* table, std::size_t row,
                     const char* key) {
   return report.table(table).get<double>(row, key);
+}
+
+inline std::string text(const tables::Report& report, const char* table, std::size_t row,
+                        const char* key) {
+  return report.table(table).get<std::string>(row, key);
+}
+
+inline tables::Report report_if(const timeline::Timeline& timeline, const std::string& change,
+                                const analyses::Selection& selection = {}) {
+  return analyses::analyse(timeline, selection, {analyses::parse_what_if(change)});
+}
+
+inline Nanos predicted(const timeline::Timeline& timeline, const std::string& change) {
+  return integer(report_if(timeline, change), "what_if", 0, "predicted_ns");
 }
 
 }  // namespace tcmpi::test

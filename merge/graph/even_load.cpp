@@ -1,0 +1,33 @@
+#include "graph/even_load.hpp"
+
+#include <numeric>
+
+namespace tcmpi::graph {
+
+EvenLoad::EvenLoad(const Graph& graph, const Loads& loads, Basis basis)
+    : loads_(loads),
+      columns_(loads.ranks().size()),
+      of_activities_(loads.by_activity_and_rank().size(), 1),
+      of_steps_(graph.iteration_of_step.size() * columns_) {
+  for (std::size_t first = 0; first < of_activities_.size(); first += columns_) {
+    const auto times = loads.by_activity_and_rank().subspan(first, columns_);
+    if (std::ranges::count(times, 0) > 0) continue;
+    const double mean =
+        std::accumulate(times.begin(), times.end(), 0.0) / static_cast<double>(columns_);
+    for (std::size_t column = 0; column < columns_; ++column) {
+      of_activities_[first + column] = mean / static_cast<double>(times[column]);
+    }
+  }
+  for (const Node& node : graph.nodes) {
+    const std::int32_t column = loads.column_of(node.rank);
+    if (column < 0 || graph.kind_of(node) != kind_of(basis)) continue;
+    of_steps_[node.step * columns_ + column] +=
+        of_activity(node, column) * static_cast<double>(graph.counted(node.own()));
+  }
+  for (std::size_t cell = 0; cell < of_steps_.size(); ++cell) {
+    const double load = of_steps_[cell];
+    of_steps_[cell] = load > 0 ? loads.mean(basis, cell / columns_) / load : 1;
+  }
+}
+
+}  // namespace tcmpi::graph

@@ -1,0 +1,103 @@
+"""Planted GPU faults and the case studies: the findings, and how well their gains are predicted."""
+
+import re
+import shlex
+
+import pytest
+from gpu import gpu_runs
+from gpu_cases import CASES, FAULTS, record_live
+from harness import FIXTURES, ROOT, TCMPI, report, run, warnings
+
+runs = gpu_runs(record_live, version=4)
+
+# The slow run, its healthy twin, and the finding.
+PAIRS = [
+    *(
+        (f"fault-{name}-planted", f"fault-{name}-healthy", finding)
+        for name, finding in {
+            **{name: name for name in FAULTS},
+            "one_stream": "serialised_work",
+            "default_stream": "serialised_work",
+            "slow_kernel": "late_rank",
+        }.items()
+    ),
+    *(
+        (f"case-{name}-{variant}", f"case-{name}-{CASES[name][-1]}", finding)
+        for name, variant, finding in [
+            ("lstm", "combined", "tiny_kernels"),
+            ("jacobi", "copying", "needless_copies"),
+            ("training", "serial", "gpu_starved"),
+            ("gemm", "fp32", "tensor_cores_unused"),
+            ("gemm", "unaligned", "misaligned_matrices"),
+        ]
+    ),
+]
+
+
+def loop_time(case):
+    return int(case.printed[0]["loop_ns"])
+
+
+@pytest.mark.parametrize(("slow", "healthy", "finding"), PAIRS)
+def test_the_first_finding_is_the_planted_one_and_its_twin_has_none(runs, slow, healthy, finding):
+    first = runs(slow).report["findings"][0]
+    assert first["id"] == finding
+    assert first["evidence"]
+    assert first["advice"]
+    assert runs(healthy).report["findings"] == []
+    saved = loop_time(runs(slow)) - loop_time(runs(healthy))
+    print(f"{slow}: predicted a gain of {first['gain_ns']} ns, measured {saved} ns")
+    assert 0.33 * saved < first["gain_ns"] < 1.5 * saved
+
+
+def test_the_default_stream_is_named_only_where_it_serialises(runs):
+    for name, words in (("default_stream", "default stream"), ("one_stream", "on one stream")):
+        assert words in runs(f"fault-{name}-planted").report["findings"][0]["message"]
+
+
+def test_a_slow_kernel_is_traced_through_nccl(runs):
+    result = runs("fault-slow_kernel-planted").report
+    assert result["findings"][0]["ranks"] == [1]
+    assert "kernel relax" in result["findings"][0]["message"]
+    root = result["root_causes"][0]
+    assert (root["rank"], root["kind"], root["name"].split("(")[0]) == (1, "kernel", "relax")
+    longest = {(w["pattern"], w["rank"], w["caused_by"]) for w in result["waits"][:2]}
+    assert longest == {("nccl", 0, 1), ("nccl", 2, 1)}
+    nccl = sum(wait["total_ns"] for wait in result["waits"] if wait["pattern"] == "nccl")
+    assert nccl == sum(wait["total_ns"] for wait in result["nccl_waits"])
+    path = report(runs("fault-slow_kernel-planted").directory, "--range", "loop")["critical_path"]
+    assert (path[0]["name"], path[0]["rank"]) == (root["name"], 1)
+    assert "share a GPU" in warnings(runs("fault-slow_kernel-healthy").report)
+
+
+def test_jacobi_without_its_copies_is_predicted_within_ten_percent(runs):
+    options = ("--range", "loop", "--what-if", "range:transfer=inf")
+    (row,) = report(runs("case-jacobi-copying").directory, *options)["what_if"]
+    measured = loop_time(runs("case-jacobi-resident"))
+    print(f"predicted {row['predicted_ns']} ns, measured {measured} ns")
+    assert row["predicted_ns"] == pytest.approx(measured, rel=0.1)
+
+
+def test_small_gemms_are_found_and_numbered_ranges_are_the_iterations(runs):
+    small = runs("case-lstm-small").report
+    assert {finding["id"] for finding in small["findings"]} == {"small_grids", "tiny_kernels"}
+    iterations = runs("case-training-serial").report["iterations"]
+    assert (iterations["name"], iterations["count"]) == ("Batch #", 32)
+
+
+@pytest.mark.parametrize("name", ["lstm", "jacobi", "training"])
+def test_the_variants_of_a_case_study_compute_the_same(runs, name):
+    sums = [float(runs(f"case-{name}-{one}").printed[0]["checksum"]) for one in CASES[name]]
+    assert sums == pytest.approx([sums[0]] * len(sums), rel=1e-3)
+
+
+def test_the_tutorial_shows_what_tcmpi_prints(tmp_path):
+    for recording in (FIXTURES / "format-4").glob("gpu-case-*"):
+        run("cp", "-r", recording, tmp_path / recording.name.removeprefix("gpu-case-"))
+    tutorial = (ROOT / "docs" / "tutorial.md").read_text()
+    shown = re.findall(r"^\$ tcmpi ((?:report|diff) .*)\n([^$`]*)", tutorial, re.MULTILINE)
+    assert len(shown) >= 8
+    for command, output in shown:
+        printed = run(TCMPI, *shlex.split(command), cwd=tmp_path).stdout
+        for part in output.split("...\n"):
+            assert part in printed, command

@@ -17,7 +17,11 @@ constexpr ThreadId thread = 4242;
 constexpr std::uint32_t world = 1;
 constexpr std::uint32_t stream = 7;
 
-// Within a step. All ranks have sent by the first, and are in the allreduce by the second.
+// Within a step. A rank has sent its halos 39 us after its sweep. Only the slow rank's neighbours
+// wait for it there; the others do so in the allreduce.
+constexpr Nanos usual_sweep_ends = 161 * us;
+constexpr Nanos usual_halos_arrive = 200 * us;
+constexpr Nanos slow_sweep_ends = 301 * us;
 constexpr Nanos halos_arrive = 340 * us;
 constexpr Nanos allreduce_ends = 346 * us;
 
@@ -58,7 +62,7 @@ class RankRecorder {
     mpi_call(init, 0);
     for (std::int64_t step = 0; step < job_.steps; ++step) {
       now_ = step * step_length;
-      compute();
+      compute(step);
       exchange(step);
     }
     now_ = end;
@@ -125,13 +129,14 @@ class RankRecorder {
     now_ = end + about(200);
   }
 
-  void compute() {
+  void compute(std::int64_t step) {
     Nanos gpu_free = 0;
     for (const Name name : {sweep, residual}) {
       cuda_call(launch, now_ + about(3 * us));
       const Nanos start = std::max(gpu_free, now_) + about(2 * us);
-      const Nanos sweep_time = rank_ == job_.slow_rank() ? 200 * us : 120 * us;
-      gpu_free = start + about(name == sweep ? sweep_time : 20 * us);
+      const Nanos sweep_ends = rank_ == job_.slow_rank() ? slow_sweep_ends : usual_sweep_ends;
+      gpu_free =
+          name == sweep ? step * step_length + sweep_ends + about(2 * us) : start + about(20 * us);
       add(Kernel{.start = ticks(start),
                  .duration = length(start, gpu_free),
                  .correlation = correlation_,
@@ -164,7 +169,10 @@ class RankRecorder {
         add(MpiPost{++operation_, call, halo_bytes, world, peer, 0, direction});
       }
     }
-    const CallId wait = mpi_call(waitall, step * step_length + halos_arrive + about(us));
+    const Rank slow = job_.slow_rank();
+    const bool is_held_up = rank_ == slow || neighbours[0] == slow || neighbours[1] == slow;
+    const CallId wait = mpi_call(
+        waitall, step * step_length + (is_held_up ? halos_arrive : usual_halos_arrive) + about(us));
     for (OperationId operation = first; operation <= operation_; ++operation) {
       add(MpiCompletion{operation, wait, halo_bytes, neighbours[(operation - first) % 2]});
     }

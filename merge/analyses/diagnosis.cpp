@@ -25,7 +25,13 @@ std::optional<Diagnosis::Balance> judge_balance(const Diagnosis& diagnosis, grap
 
 }  // namespace
 
-Diagnosis::Diagnosis(graph::Graph built) : graph(std::move(built)), loads(graph), path(graph) {
+Diagnosis::Diagnosis(graph::Graph built) : graph(std::move(built)) {
+  parallel::side_by_side({[&] { waits = graph::find_waits(graph); }, [&] { weigh_and_replay(); }});
+}
+
+void Diagnosis::weigh_and_replay() {
+  parallel::side_by_side(
+      {[&] { loads = graph::Loads(graph); }, [&] { path = graph::find_critical_path(graph); }});
   const double uncertain = tables::ratio(path.uncertain, graph.scope.elapsed()).value_or(0);
   if (uncertain > most_uncertain_share) {
     doubt = fmt::format("{} of the critical path may be waits that were not recorded",
@@ -36,8 +42,7 @@ Diagnosis::Diagnosis(graph::Graph built) : graph(std::move(built)), loads(graph)
   balanced.balances_hosts = balanced.balances_gpus = true;
   graph::Scenario instant;
   instant.make_network_instant(graph);
-  parallel::side_by_side({[&] { waits = graph::find_waits(graph); },
-                          [&] { balanced_gain = gain(balanced); },
+  parallel::side_by_side({[&] { balanced_gain = gain(balanced); },
                           [&] { network_gain = gain(instant); },
                           [&] { host_balance = judge_balance(*this, graph::Basis::host); },
                           [&] { gpu_balance = judge_balance(*this, graph::Basis::gpu); }});

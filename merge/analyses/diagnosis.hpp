@@ -42,6 +42,9 @@ struct Diagnosis {
   std::optional<Balance> gpu_balance;
   std::optional<Nanos> balanced_gain;
   std::optional<Nanos> network_gain;
+
+ private:
+  void weigh_and_replay();
 };
 
 /// Null where there is no graph.

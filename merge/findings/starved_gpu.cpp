@@ -15,6 +15,11 @@ constexpr std::int64_t fewest_stretches = 3;
 Findings find_starved_gpu(const Case& run) {
   if (run.share_gpus || !run.diagnosis.gpu_balance) return {};
   const graph::Graph& graph = run.graph;
+  Nanos host_work = 0;
+  for (graph::ActivityId id = 0; id < graph.activities.size(); ++id) {
+    if (graph.activities.kind(id) == graph::Kind::host) host_work += run.diagnosis.loads.total(id);
+  }
+  if (!run.is_worthwhile(host_work)) return {};
   std::vector<Nanos> kernel_times(graph.tracked.size());
   run.for_each<timeline::Kernel>([&](auto, const timeline::Kernel& kernel, auto) {
     kernel_times[kernel.rank] += kernel.duration;

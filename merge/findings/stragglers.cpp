@@ -113,7 +113,8 @@ std::optional<Nanos> replayed_gain(const Analysis& analysis, Basis basis) {
   };
   // Hosts that never seem to wait for their GPUs may do so in ways that are not recorded.
   if (basis == Basis::gpu && std::ranges::none_of(analysis.hosts, awaits_gpu)) return {};
-  if (!analysis.diagnosis->gpu_balance) return analysis.diagnosis->balanced_gain;
+  if (analysis.diagnosis->loads.is_even(basis == Basis::gpu ? Basis::host : Basis::gpu))
+    return analysis.diagnosis->balanced_gain;
   graph::Scenario scenario;
   (basis == Basis::gpu ? scenario.balances_gpus : scenario.balances_hosts) = true;
   return analysis.diagnosis->gain(scenario);

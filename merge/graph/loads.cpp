@@ -31,15 +31,23 @@ Loads::Loads(const Graph& graph)
   }
   for (const Basis basis : {Basis::host, Basis::gpu}) {
     means_[index(basis)].reserve(steps);
+    double spread = 0;
     for (std::uint32_t step = 0; step < steps; ++step) {
       double sum = 0;
       double working = 0;
+      Nanos least = INT64_MAX;
+      Nanos most = 0;
       for (const Nanos load : of(basis, step)) {
         sum += static_cast<double>(load);
-        if (load > 0) ++working;
+        if (load == 0) continue;
+        ++working;
+        least = std::min(least, load);
+        most = std::max(most, load);
       }
       means_[index(basis)].push_back(working > 0 ? sum / working : 0);
+      if (working > 0) spread += static_cast<double>(most - least);
     }
+    even_[index(basis)] = 1000 * spread < static_cast<double>(graph.scope.elapsed());
   }
 }
 

@@ -11,6 +11,7 @@ constexpr Kind kind_of(Basis basis) { return basis == Basis::host ? Kind::host :
 
 class Loads {
  public:
+  Loads() = default;
   explicit Loads(const Graph& graph);
 
   /// Those that have a track and are in the scope.
@@ -25,6 +26,9 @@ class Loads {
   [[nodiscard]] double mean(Basis basis, std::uint32_t step) const {
     return means_[index(basis)][step];
   }
+
+  /// Whether evening it out would change no rank's time by as much as a thousandth of T.
+  [[nodiscard]] bool is_even(Basis basis) const { return even_[index(basis)]; }
 
   /// Its place in `ranks()`, or -1.
   [[nodiscard]] std::int32_t column_of(Rank rank) const { return columns_[rank]; }
@@ -47,6 +51,7 @@ class Loads {
   std::vector<std::int32_t> columns_;  ///< by rank
   std::array<std::vector<Nanos>, 2> loads_;
   std::array<std::vector<double>, 2> means_;
+  std::array<bool, 2> even_{};
   std::vector<Nanos> totals_;
   std::vector<Nanos> by_activity_and_rank_;
   std::vector<Nanos> unmatched_;

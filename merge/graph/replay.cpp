@@ -19,9 +19,9 @@ class Rests {
  public:
   Rests(const Graph& graph, const Loads& loads, const Scenario& scenario)
       : graph_(graph), scenario_(scenario) {
-    if (loads.ranks().size() < 2) return;
-    if (scenario.balances_hosts) hosts_.emplace(graph, loads, Basis::host);
-    if (scenario.balances_gpus && !graph.kernel_ends.empty())
+    if (scenario.balances_hosts && !loads.is_even(Basis::host))
+      hosts_.emplace(graph, loads, Basis::host);
+    if (scenario.balances_gpus && !loads.is_even(Basis::gpu))
       gpus_.emplace(graph, loads, Basis::gpu);
   }
 

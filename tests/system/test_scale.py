@@ -56,6 +56,8 @@ def assert_gives_the_planted_answers(result, truth):
     assert sum(row["bytes"] for row in result["traffic"]) == truth["message_bytes"]
     assert result["collectives"][0]["operations"] == truth["allreduces"]
     assert result["findings"][0]["ranks"] == [truth["slow_rank"]]
+    assert result["root_causes"][0]["rank"] == truth["slow_rank"]
+    assert result["root_causes"][0]["name"].startswith("sweep")
     for key in ("kernel_ns", "mpi_ns"):
         assert [row[key] for row in result["ranks"]] == pytest.approx(truth[key], rel=0.01)
     for row, offset in zip(result["ranks"], truth["clock_offset_ns"], strict=True):

@@ -51,6 +51,6 @@ class Runs:
             "messages": report["messages"]["matched"],
             "slow_rank": report["kernels"][0]["slowest_rank"],
         }
-        for name, value in found.items():
+        for name, value in [*found.items(), ("slow_rank", report["root_causes"][0]["rank"])]:
             if value != run.truth[name]:
                 raise BenchError(f"the merge gives {name} = {value}, not {run.truth[name]}")

@@ -17,13 +17,11 @@ constexpr ThreadId thread = 4242;
 constexpr std::uint32_t world = 1;
 constexpr std::uint32_t stream = 7;
 
-// Within a step. A rank has sent its halos 39 us after its sweep. Only the slow rank's neighbours
-// wait for it there; the others do so in the allreduce.
-constexpr Nanos usual_sweep_ends = 161 * us;
-constexpr Nanos usual_halos_arrive = 200 * us;
-constexpr Nanos slow_sweep_ends = 301 * us;
-constexpr Nanos halos_arrive = 340 * us;
-constexpr Nanos allreduce_ends = 346 * us;
+// Within a step. The slow rank is in the allreduce 33 us after its sweep, and all have sent their
+// halos 7 us after that ends.
+constexpr Nanos slow_sweep_ends = 300 * us;
+constexpr Nanos allreduce_ends = 335 * us;
+constexpr Nanos halos_arrive = 344 * us;
 
 enum Name : std::uint8_t {
   init = 1,
@@ -63,6 +61,7 @@ class RankRecorder {
     for (std::int64_t step = 0; step < job_.steps; ++step) {
       now_ = step * step_length;
       compute(step);
+      reduce(step);
       exchange(step);
     }
     now_ = end;
@@ -134,9 +133,9 @@ class RankRecorder {
     for (const Name name : {sweep, residual}) {
       cuda_call(launch, now_ + about(3 * us));
       const Nanos start = std::max(gpu_free, now_) + about(2 * us);
-      const Nanos sweep_ends = rank_ == job_.slow_rank() ? slow_sweep_ends : usual_sweep_ends;
-      gpu_free =
-          name == sweep ? step * step_length + sweep_ends + about(2 * us) : start + about(20 * us);
+      gpu_free = start + about(name == sweep ? 120 * us : 20 * us);
+      if (name == sweep && rank_ == job_.slow_rank())
+        gpu_free = step * step_length + slow_sweep_ends;
       add(Kernel{.start = ticks(start),
                  .duration = length(start, gpu_free),
                  .correlation = correlation_,
@@ -169,14 +168,14 @@ class RankRecorder {
         add(MpiPost{++operation_, call, halo_bytes, world, peer, 0, direction});
       }
     }
-    const Rank slow = job_.slow_rank();
-    const bool is_held_up = rank_ == slow || neighbours[0] == slow || neighbours[1] == slow;
-    const CallId wait = mpi_call(
-        waitall, step * step_length + (is_held_up ? halos_arrive : usual_halos_arrive) + about(us));
+    const CallId wait = mpi_call(waitall, step * step_length + halos_arrive + about(us));
     for (OperationId operation = first; operation <= operation_; ++operation) {
       add(MpiCompletion{operation, wait, halo_bytes, neighbours[(operation - first) % 2]});
     }
-    const CallId call = mpi_call(allreduce, step * step_length + allreduce_ends + about(2 * us));
+  }
+
+  void reduce(std::int64_t step) {
+    const CallId call = mpi_call(allreduce, step * step_length + allreduce_ends + about(us));
     add(MpiCollective{.operation = ++operation_,
                       .call = call,
                       .sequence = static_cast<std::uint64_t>(step),

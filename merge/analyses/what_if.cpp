@@ -8,6 +8,7 @@
 #include "analyses/event_names.hpp"
 #include "base/error.hpp"
 #include "parallel/tasks.hpp"
+#include "tables/units.hpp"
 
 namespace tcmpi::analyses {
 namespace {
@@ -90,12 +91,33 @@ void apply(const Diagnosis& diagnosis, const WhatIf& what_if, std::size_t range_
   if (!found) refuse_name(diagnosis, what_if);
 }
 
+/// The largest error of a clock, where that is much of a usual wait.
+std::optional<Nanos> blurring_clock_error(const Analysis& analysis) {
+  constexpr Nanos usual_wait_per_error = 5;
+  Nanos error = 0;
+  for (const timeline::Process& process : analysis.scope.rows<timeline::Process>()) {
+    if (process.clock > 0) error = std::max(error, process.clock_error);
+  }
+  Nanos waited = 0;
+  std::int64_t waits = 0;
+  for (const graph::Waits::Sum& sum : analysis.diagnosis->waits.sums) {
+    waited += sum.total;
+    waits += sum.count;
+  }
+  return waits > 0 && error > waited / waits / usual_wait_per_error ? std::optional(error)
+                                                                    : std::nullopt;
+}
+
 tables::Value caveat_of(const Analysis& analysis) {
   if (analysis.diagnosis->doubt) return *analysis.diagnosis->doubt;
   if (analysis.diagnosis->is_pinned)
     return "waits in unmatched operations stay, so the gain may be larger";
   if (analysis.efficiencies.share_gpus) return "ranks share a GPU, which is not modelled";
   if (analysis.shares_cores) return "ranks share a core, which is not modelled";
+  if (const std::optional<Nanos> error = blurring_clock_error(analysis)) {
+    return "clock errors of up to " + tables::format_time(static_cast<double>(*error)) +
+           " blur the waits";
+  }
   const auto& tracked = analysis.diagnosis->graph.tracked;
   if (std::ranges::count(tracked, false) > 0) return "ranks without events are left out";
   return tables::Unavailable{};

@@ -38,6 +38,20 @@ enum Name : std::uint8_t {
   uuid
 };
 
+struct NodeClock {
+  explicit NodeClock(Nanos node)
+      : offset(static_cast<Nanos>(node == 0 ? 0 : hash_step(2, node) % (500 * second))),
+        drift_ppm(node == 0 ? 0 : static_cast<Nanos>(hash_step(1, node) % 41) - 20) {}
+
+  [[nodiscard]] Nanos monotonic(Nanos time) const {
+    return uptime + offset + time + time * drift_ppm / 1'000'000;
+  }
+  [[nodiscard]] Ticks ticks(Nanos time) const { return Ticks{monotonic(time) * 5 / 2}; }
+
+  Nanos offset;
+  Nanos drift_ppm;
+};
+
 class RankRecorder {
  public:
   RankRecorder(const Job& job, Rank rank, Truth& truth)
@@ -46,16 +60,19 @@ class RankRecorder {
         node_(rank / job.ranks_per_node),
         truth_(truth),
         random_(rank + 1),
-        drift_ppm_(node_ == 0 ? 0 : static_cast<Nanos>(hash_step(1, node_) % 41) - 20) {
-    truth.clock_offset = static_cast<Nanos>(node_ == 0 ? 0 : hash_step(2, node_) % (500 * second));
+        clock_(node_) {
+    truth.clock_offset = clock_.offset;
   }
 
   Recording record() {
     describe();
     const Nanos end = job_.steps * step_length;
     for (Nanos time = -second; time < end + 2 * second; time += second) {
-      add(Anchor{ticks(time), Ticks{30}, monotonic(time), date + time + node_ % 7 * 300 * us});
+      add(Anchor{ticks(time), Ticks{30}, clock_.monotonic(time),
+                 date + time + node_ % 7 * 300 * us});
     }
+    probe_clocks(-millisecond / 2);
+    probe_clocks(end + 100 * us);
     now_ = -millisecond;
     mpi_call(init, 0);
     for (std::int64_t step = 0; step < job_.steps; ++step) {
@@ -78,10 +95,7 @@ class RankRecorder {
     recording_.rows<Row>().push_back(row);
   }
 
-  [[nodiscard]] Nanos monotonic(Nanos time) const {
-    return uptime + truth_.clock_offset + time + time * drift_ppm_ / 1'000'000;
-  }
-  [[nodiscard]] Ticks ticks(Nanos time) const { return Ticks{monotonic(time) * 5 / 2}; }
+  [[nodiscard]] Ticks ticks(Nanos time) const { return clock_.ticks(time); }
   [[nodiscard]] Ticks length(Nanos start, Nanos end) const { return ticks(end) - ticks(start); }
 
   /// Up to a quarter more.
@@ -114,6 +128,23 @@ class RankRecorder {
     add(MpiCommunicator{.id = 1, .index = world, .size = job_.ranks, .position = rank_});
     add(Device{.uuid = uuid, .name = model, .multiprocessors = 132, .compute_capability = 90});
     add(Context{.context = 1, .device = 0, .legacy_stream = stream});
+  }
+
+  /// As tcmpi does: the first rank of each node plays with its neighbours in a tree.
+  void probe_clocks(Nanos start) {
+    constexpr Nanos fan_out = 32;
+    if (rank_ % job_.ranks_per_node != 0) return;
+    const auto receive_from = [&](Nanos node) {
+      for (Nanos sent = start; sent < start + 40 * us; sent += 10 * us) {
+        add(ClockProbe{NodeClock(node).ticks(sent), ticks(sent + about(2 * us)),
+                       static_cast<Rank>(node * job_.ranks_per_node)});
+      }
+    };
+    if (node_ > 0) receive_from((node_ - 1) / fan_out);
+    for (Nanos child = node_ * fan_out + 1;
+         child <= (node_ + 1) * fan_out && child * job_.ranks_per_node < job_.ranks; ++child) {
+      receive_from(child);
+    }
   }
 
   CallId mpi_call(Name name, Nanos end) {
@@ -195,7 +226,7 @@ class RankRecorder {
   Nanos node_;
   Truth& truth_;
   std::mt19937_64 random_;
-  Nanos drift_ppm_;
+  NodeClock clock_;
   Recording recording_;
   Nanos now_ = 0;
   CallId call_ = 0;

@@ -136,7 +136,8 @@ std::optional<Finding> find_in_totals(const Analysis& analysis, Basis basis,
   if (tree.load_balance >= good_balance || share_of_run(analysis, lead) < worthwhile_share)
     return {};
   const std::optional<Nanos> replayed = replayed_gain(analysis, basis);
-  const Nanos gain = replayed.value_or(lead);
+  // The replay also evens out the noise of each step, which is not these ranks' doing.
+  const Nanos gain = std::min(lead, replayed.value_or(lead));
   if (share_of_run(analysis, gain) < worthwhile_share) return std::nullopt;
 
   std::vector<std::pair<Rank, double>> excess;

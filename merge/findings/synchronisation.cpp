@@ -70,7 +70,7 @@ Findings find_synchronisation(const Case& run) {
     scenario.changes.push_back({id, 0, true});
     calls.add(id, graph.nodes[id].time - graph.begin_of(graph.nodes[id]));
   }
-  // A wait that is left out may also have ordered streams, so the kernels' own time is kept.
+  // The replay would let kernels overlap that the GPU has no room for, so only idle time is gained.
   std::vector<Nanos> until(graph.tracked.size(), run.busy.start);
   std::vector<Nanos> covered(graph.tracked.size());
   run.for_each<timeline::Kernel>([&](auto, const timeline::Kernel& kernel, auto) {

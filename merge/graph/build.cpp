@@ -71,6 +71,7 @@ class Builder {
           scope_.rows<timeline::MpiPoll>(), scope_.rows<MpiCall>(), scope_.rows<timeline::Gap>(),
           scope_.rows<CudaCall>(), scope_.rows<timeline::Kernel>(), scope_.rows<timeline::Copy>());
     end_all_before(scope_.window().end);
+    while (!endings_.empty() && endings_.top().what == Ending::pause) end_next();
     hosts_.end_work();
     end_all_before(INT64_MAX);
     hosts_.finish();
@@ -87,7 +88,7 @@ class Builder {
   };
 
   struct Ending {
-    enum What : std::uint8_t { nccl_kernel, cuda_call, mpi_call, pause };
+    enum What : std::uint8_t { pause, nccl_kernel, cuda_call, mpi_call };
     Nanos time;
     What what;
     std::uint32_t which;
@@ -120,15 +121,16 @@ class Builder {
   }
 
   void end_all_before(Nanos time) {
-    while (!endings_.empty() && endings_.top().time < time) {
-      const Ending ending = endings_.top();
-      endings_.pop();
-      if (ending.what == Ending::nccl_kernel) gpu_.end_nccl(ending.which, ending.time);
-      if (ending.what == Ending::pause) resume(static_cast<Rank>(ending.which), ending.time);
-      if (ending.what != Ending::cuda_call && ending.what != Ending::mpi_call) continue;
-      end_call(open_[ending.which]);
-      free_.push_back(ending.which);
-    }
+    while (!endings_.empty() && endings_.top().time < time) end_next();
+  }
+
+  void end_next() {
+    const Ending ending = endings_.top();
+    endings_.pop();
+    if (ending.what == Ending::pause) return resume(static_cast<Rank>(ending.which), ending.time);
+    if (ending.what == Ending::nccl_kernel) return gpu_.end_nccl(ending.which, ending.time);
+    end_call(open_[ending.which]);
+    free_.push_back(ending.which);
   }
 
   void resume(Rank rank, Nanos time) {

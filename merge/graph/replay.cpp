@@ -60,12 +60,13 @@ void Scenario::scale_copy(const Graph& graph, timeline::RowId row, double rest) 
   if (end == no_node) return;
   scale_node(end, rest);
   const timeline::Copy& copy = graph.scope.rows<timeline::Copy>()[row];
-  if (copy.from_memory != record::Memory::pageable && copy.to_memory != record::Memory::pageable) {
-    return;
-  }
+  const bool staged =
+      copy.from_memory == record::Memory::pageable || copy.to_memory == record::Memory::pageable;
+  if (!staged && rest > 0) return;
   scale_node(graph.nodes[end].previous, rest);
-  if (copy.call != timeline::no_row && copy.graph_node == 0) {
-    scale_node(graph.cuda_call_ends[copy.call], rest);
+  if (copy.call == timeline::no_row || copy.graph_node != 0) return;
+  if (const NodeId call = graph.cuda_call_ends[copy.call]; call != no_node) {
+    changes.push_back({call, static_cast<float>(rest), rest == 0});
   }
 }
 
@@ -76,6 +77,7 @@ Nanos replay_gain(const Graph& graph, const Loads& loads, Scenario scenario) {
   const Interval window = graph.scope.window();
   const Rests rests(graph, loads, scenario);
   std::vector<Nanos> times;
+  Nanos unawaited = INT64_MIN;  // the job does not end before such GPU work has
   times.reserve(graph.nodes.size());
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const Node& node = graph.nodes[id];
@@ -85,6 +87,8 @@ Nanos replay_gain(const Graph& graph, const Loads& loads, Scenario scenario) {
       rest *= change->rest;
       ignores_gpu |= change->ignores_gpu;
     }
+    // A call that is gone waits for nothing.
+    ignores_gpu |= rest == 0 && node.ranges != 0;
     Nanos own = node.time - node.ready;
     if (rest != 1) {
       const double added = (rest - 1) * static_cast<double>(graph.counted(node.own()));
@@ -99,13 +103,15 @@ Nanos replay_gain(const Graph& graph, const Loads& loads, Scenario scenario) {
       if (edge.tie == Tie::launch && node.held_by == Tie::launch) {
         launched = arrival + own;
         own = std::min(own, back_to_back);
-      } else if (edge.tie != Tie::gpu || !ignores_gpu) {
+      } else if (edge.tie == Tie::gpu && ignores_gpu) {
+        unawaited = std::max(unawaited, arrival);
+      } else {
         ready = std::max(ready, arrival);
       }
     }
     times.push_back(std::min(std::max(ready + own, launched), longest_time));
   }
-  return std::min(window.end - times.back(), graph.scope.elapsed());
+  return std::min(window.end - std::max(times.back(), unawaited), graph.scope.elapsed());
 }
 
 }  // namespace tcmpi::graph

@@ -37,7 +37,7 @@ struct Scenario {
   /// Ignores `no_node`.
   void scale_node(NodeId node, double rest);
 
-  /// With the host's part in it, where that stages pageable memory.
+  /// With the host's part in it, where that stages pageable memory or the copy is gone.
   void scale_copy(const Graph& graph, timeline::RowId row, double rest);
 };
 

@@ -115,7 +115,7 @@ def test_the_uneven_solver_is_predicted_to_take_what_the_even_one_does(tmp_path)
     balanced = next(row for row in uneven["what_if"] if row["change"] == "balanced")
     assert uneven["run"]["elapsed_ns"] > 1.2 * even["run"]["elapsed_ns"]
     assert balanced["predicted_ns"] == pytest.approx(even["run"]["elapsed_ns"], rel=0.1)
-    assert uneven["findings"][0]["gain_ns"] == balanced["gain_ns"]
+    assert uneven["findings"][0]["gain_ns"] == pytest.approx(balanced["gain_ns"], rel=0.05)
     assert even["findings"] == []
 
 

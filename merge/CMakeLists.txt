@@ -53,11 +53,11 @@ tcmpi_library(tcmpi_scope
   USES tcmpi_timeline tcmpi_tables)
 
 tcmpi_library(tcmpi_graph
-  SOURCES graph/activities.cpp graph/build.cpp graph/critical_path.cpp graph/delay.cpp
-          graph/even_load.cpp
-          graph/gpu_tracks.cpp graph/host_tracks.cpp graph/imbalance.cpp graph/iterations.cpp
-          graph/loads.cpp graph/mpi_links.cpp graph/mpi_ties.cpp graph/replay.cpp graph/slowness.cpp
-          graph/stream_order.cpp graph/waits.cpp graph/weaver.cpp
+  SOURCES graph/activities.cpp graph/build.cpp graph/call_kinds.cpp graph/critical_path.cpp
+          graph/delay.cpp graph/even_load.cpp graph/gpu_tracks.cpp graph/host_tracks.cpp
+          graph/imbalance.cpp graph/iterations.cpp graph/loads.cpp graph/mpi_links.cpp
+          graph/mpi_ties.cpp graph/replay.cpp graph/slowness.cpp graph/stream_order.cpp
+          graph/waits.cpp graph/weaver.cpp
   USES tcmpi_parallel tcmpi_scope)
 
 tcmpi_library(tcmpi_analyses
@@ -72,10 +72,10 @@ tcmpi_library(tcmpi_analyses
           analyses/ranges.cpp analyses/ranks.cpp analyses/run.cpp analyses/tensor_time.cpp
           analyses/traffic.cpp analyses/unit_activity.cpp analyses/what_if.cpp
           analyses/work_in_order.cpp findings/copies.cpp findings/exposed_communication.cpp
-          findings/finding.cpp findings/findings.cpp findings/matrix_kernels.cpp
-          findings/starved_gpu.cpp findings/stragglers.cpp findings/synchronisation.cpp
-          findings/throttling.cpp findings/tiny_kernels.cpp findings/tiny_messages.cpp
-          findings/underfilled_gpu.cpp
+          findings/finding.cpp findings/findings.cpp findings/late_rank.cpp findings/lost_time.cpp
+          findings/matrix_kernels.cpp findings/serialised_ranks.cpp findings/starved_gpu.cpp
+          findings/stragglers.cpp findings/synchronisation.cpp findings/throttling.cpp
+          findings/tiny_kernels.cpp findings/tiny_messages.cpp findings/underfilled_gpu.cpp
   USES tcmpi_graph)
 
 tcmpi_library(tcmpi_reports

@@ -14,6 +14,7 @@ namespace {
 
 constexpr double most_uncertain_share = 0.25;
 constexpr double most_unmatched_share = 0.05;
+constexpr double most_between_polls = 0.1;
 
 std::optional<Diagnosis::Balance> judge_balance(const Diagnosis& diagnosis, graph::Basis basis) {
   const auto imbalance = measure_imbalance(diagnosis.graph, diagnosis.loads, basis);
@@ -37,7 +38,10 @@ void Diagnosis::weigh_and_replay() {
     doubt = fmt::format("{} of the critical path may be waits that were not recorded",
                         tables::format_share(uncertain));
   }
-  is_pinned = std::ranges::any_of(loads.ranks(), [&](Rank rank) { return hides_waits(rank); });
+  is_pinned = std::ranges::any_of(loads.ranks(), [&](Rank rank) {
+    return hides_waits(rank) ||
+           tables::ratio(graph.between_polls[rank], graph.scope.elapsed()) > most_between_polls;
+  });
   graph::Scenario balanced;
   balanced.balances_hosts = balanced.balances_gpus = true;
   graph::Scenario instant;

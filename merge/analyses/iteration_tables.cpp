@@ -29,12 +29,15 @@ Table loop_table(const Analysis& analysis) {
   const graph::Iterations& loop = analysis.diagnosis->graph.iterations;
   const auto [first, end] = loop.within(analysis.scope.window());
   if (first == end) {
-    table.why_empty = "no range and no communication repeats on all ranks";
+    table.why_empty = "no range and no communication repeats on all ranks in this time";
     return table;
   }
   std::vector<Nanos> lengths;
   for (std::int32_t at = first; at < end; ++at) {
-    lengths.push_back(analysis.diagnosis->graph.counted({loop.bounds[at], loop.bounds[at + 1]}));
+    const Interval whole{loop.bounds[at], loop.bounds[at + 1]};
+    const Nanos paused =
+        whole.within(analysis.scope.window()).length() - analysis.diagnosis->graph.counted(whole);
+    lengths.push_back(whole.length() - paused);
   }
   std::ranges::sort(lengths);
   table.add({loop.source, loop.name, end - first, lengths[lengths.size() / 2], lengths.front(),
@@ -62,7 +65,7 @@ void add_iterations(const Analysis& analysis, tables::Report& report) {
                            {"to_ns", "", Unit::nanos},
                            {"load_balance", "", Unit::share},
                            {"slowest_rank", ""}}};
-  constexpr std::array patterns{"even", "steady", "moving"};
+  constexpr std::array patterns{"even", "steady", "moving", "occasional"};
   constexpr std::array causes{"", "more_work", "slower_gpu", "slower_node"};
   for (const Basis basis : {Basis::gpu, Basis::host}) {
     if (!analysis.diagnosis) break;

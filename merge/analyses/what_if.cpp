@@ -111,7 +111,7 @@ std::optional<Nanos> blurring_clock_error(const Analysis& analysis) {
 tables::Value caveat_of(const Analysis& analysis) {
   if (analysis.diagnosis->doubt) return *analysis.diagnosis->doubt;
   if (analysis.diagnosis->is_pinned)
-    return "waits in unmatched operations stay, so the gain may be larger";
+    return "waits in unmatched calls or between polls stay, so the gain may be larger";
   if (analysis.efficiencies.share_gpus) return "ranks share a GPU, which is not modelled";
   if (analysis.shares_cores) return "ranks share a core, which is not modelled";
   if (const std::optional<Nanos> error = blurring_clock_error(analysis)) {

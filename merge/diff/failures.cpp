@@ -23,6 +23,10 @@ class Check {
     for (const auto& [label, run] : runs_.labelled()) {
       if (!run->complete()) cannot_check(label + " is incomplete");
     }
+    const bool has_totals =
+        runs_.a.run().get<bool>(0, "summary") || runs_.b.run().get<bool>(0, "summary");
+    if (!has_totals && runs_.a.has_pauses() != runs_.b.has_pauses())
+      cannot_check("only one of the runs has pauses");
     if (limit_.subject == Limit::Subject::items) return check_items(changes);
     if (!checkable_) return;
     if (limit_.subject == Limit::Subject::elapsed) return check_elapsed();

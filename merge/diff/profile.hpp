@@ -39,6 +39,10 @@ struct Profile {
 
   [[nodiscard]] const tables::Table& run() const { return report.table("run"); }
   [[nodiscard]] bool complete() const { return run().get<bool>(0, "complete"); }
+  [[nodiscard]] bool has_pauses() const {
+    const Nanos window = run().get<Nanos>(0, "to_ns") - run().get<Nanos>(0, "from_ns");
+    return elapsed().value_or(window) < window;
+  }
   [[nodiscard]] std::int64_t ranks() const { return run().get<std::int64_t>(0, "ranks"); }
   [[nodiscard]] std::optional<Nanos> elapsed() const;
   /// A share in the table `efficiency.TREE`.

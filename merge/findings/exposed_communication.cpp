@@ -4,19 +4,13 @@
 #include "findings/finding.hpp"
 
 namespace tcmpi::findings {
-namespace {
-
-// Any parallel program communicates. POP takes an efficiency of 80% to be acceptable.
-constexpr double acceptable_share = 0.2;
-
-}  // namespace
 
 Findings find_exposed_communication(const Case& run) {
   // A transfer then includes waiting for the processor.
   if (run.share_gpus || run.analysis.shares_cores) return {};
   const Nanos instant = run.diagnosis.network_gain.value_or(0);
   if (!run.is_worthwhile(instant) ||
-      tables::ratio(instant, run.graph.counted(run.busy)) <= acceptable_share)
+      tables::ratio(instant, run.graph.counted(run.busy)) <= acceptable_loss)
     return {};
 
   Culprits transfers(run.graph);
@@ -28,7 +22,7 @@ Findings find_exposed_communication(const Case& run) {
     if (own == 0 || !run.scope.has_rank(node.rank)) continue;
     const graph::Kind kind = run.graph.kind_of(node);
     if (kind == graph::Kind::mpi || kind == graph::Kind::nccl) transfers.add(id, own);
-    if (kind == graph::Kind::host) host_work += own;
+    if (is_load(run.graph, node, graph::Basis::host)) host_work += own;
     if (kind == graph::Kind::kernel) kernels += own;
   }
   if (transfers.count() == 0) return {};

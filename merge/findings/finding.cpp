@@ -9,10 +9,9 @@
 namespace tcmpi::findings {
 namespace {
 
-// A finding must gain all of these.
+// A finding must gain both.
 constexpr double least_share_of_busy_time = 0.1;
 constexpr double least_share_of_run = 0.02;
-constexpr Nanos least_gain = millisecond;
 
 constexpr std::size_t most_evidence = 3;
 // Ranks and activities with less than this share of the largest are not named.
@@ -49,7 +48,16 @@ Case::Case(const analyses::Analysis& measured)
       diagnosis(*analysis.diagnosis),
       graph(diagnosis.graph),
       busy(find_busy_time(graph)),
-      share_gpus(analysis.efficiencies.share_gpus) {}
+      share_gpus(analysis.efficiencies.share_gpus) {
+  std::vector<Nanos> until(graph.tracked.size(), busy.start);
+  std::vector<Nanos> covered(graph.tracked.size());
+  for_each<timeline::Kernel>([&](auto, const timeline::Kernel& kernel, auto) {
+    covered[kernel.rank] += graph.counted(
+        {std::max(until[kernel.rank], kernel.start), std::min(end_of(kernel), busy.end)});
+    until[kernel.rank] = std::max(until[kernel.rank], end_of(kernel));
+  });
+  idle = graph.counted(busy) - *std::ranges::max_element(covered);
+}
 
 bool Case::is_worthwhile(Nanos gain) const {
   return gain >= least_gain &&

@@ -11,6 +11,11 @@ using Findings = std::vector<Finding>;
 /// A kernel this short costs little more than its launch, whatever its grid or its code.
 constexpr Nanos tiny_kernel = 10 * microsecond;
 
+constexpr Nanos least_gain = millisecond;
+
+/// Any parallel program communicates and waits. POP takes an efficiency of 80% to be acceptable.
+constexpr double acceptable_loss = 0.2;
+
 /// What a finder that replays the graph works with.
 struct Case {
   explicit Case(const analyses::Analysis& measured);
@@ -46,6 +51,9 @@ struct Case {
   const graph::Graph& graph;
   /// The stretch that is judged: T, less a GPU program's setting up and tearing down.
   Interval busy;
+  /// The time in that without a kernel, on the rank that has least. A replay would let kernels
+  /// overlap that the GPU has no room for, so this is the most that launching them sooner can gain.
+  Nanos idle = 0;
   /// Where they do, a GPU that one rank leaves idle is not idle.
   bool share_gpus;
 };
@@ -91,6 +99,7 @@ Findings find_stragglers(const analyses::Analysis& analysis);
 Findings find_late_rank(const analyses::Analysis& analysis);
 
 Findings find_exposed_communication(const Case& run);
+Findings find_serialised_ranks(const Case& run);
 Findings find_tiny_messages(const Case& run);
 Findings find_starved_gpu(const Case& run);
 Findings find_slow_copies(const Case& run);

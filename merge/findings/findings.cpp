@@ -41,19 +41,34 @@ std::string describe_balance(const Efficiency& tree) {
     return "The load is even (balance " + balance + ").";
   }
   const double gain = static_cast<double>(tree.loads.front().busy) - tree.mean;
-  return fmt::format(
-      "Rank {} has the most work (balance {}), but an even load would save at most {}.",
-      tree.loads.front().rank, balance, format_time(gain));
+  return fmt::format("Rank {} has the most work (balance {}), {} more than the mean.",
+                     tree.loads.front().rank, balance, format_time(gain));
+}
+
+/// For a run whose ranks wait much though nothing was found, as where they share a core.
+std::string describe_waits(const Analysis& analysis) {
+  if (!analysis.diagnosis || analysis.diagnosis->waits.roots.empty()) return "";
+  const Diagnosis& diagnosis = *analysis.diagnosis;
+  double share = 0;
+  for (const Rank rank : diagnosis.loads.ranks()) {
+    share += tables::ratio(diagnosis.waits.by_rank[rank], analysis.scope.elapsed()).value_or(0) /
+             static_cast<double>(diagnosis.loads.ranks().size());
+  }
+  if (share <= findings::acceptable_loss) return "";
+  const graph::Waits::Root& root = diagnosis.waits.roots.front();
+  return fmt::format(" Ranks wait for others for {} of it, most of all for rank {} in {}.",
+                     format_share(share), root.rank,
+                     diagnosis.graph.activities[root.activity].in_words());
 }
 
 std::string judge(const Analysis& analysis, const Efficiency& tree) {
   if (!analysis.findings.empty()) return analysis.findings.front().message;
   const auto busiest =
       static_cast<double>(tree.loads.front().busy) / static_cast<double>(analysis.scope.elapsed());
-  return fmt::format("{} {} {} for {} of the run.", describe_balance(tree),
+  return fmt::format("{} {} {} for {} of the run.{}", describe_balance(tree),
                      tree.loads.size() == 1 ? "It" : "The busiest rank",
                      analysis.efficiencies.gpu ? "has a kernel running" : "does its own work",
-                     format_share(busiest));
+                     format_share(busiest), describe_waits(analysis));
 }
 
 }  // namespace
@@ -61,9 +76,9 @@ std::string judge(const Analysis& analysis, const Efficiency& tree) {
 std::vector<Finding> find_all(const Analysis& analysis) {
   using namespace findings;
   constexpr std::array finders{
-      find_exposed_communication, find_tiny_messages,       find_starved_gpu,
-      find_slow_copies,           find_synchronisation,     find_tiny_kernels,
-      find_underfilled_gpu,       find_slow_matrix_kernels, find_throttling};
+      find_exposed_communication, find_serialised_ranks, find_tiny_messages, find_starved_gpu,
+      find_slow_copies,           find_synchronisation,  find_tiny_kernels,  find_underfilled_gpu,
+      find_slow_matrix_kernels,   find_throttling};
   std::array<Findings, finders.size() + 2> found{find_stragglers(analysis),
                                                  find_late_rank(analysis)};
   if (analysis.diagnosis && !analysis.diagnosis->doubt) {

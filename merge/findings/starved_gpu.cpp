@@ -19,17 +19,16 @@ Findings find_starved_gpu(const Case& run) {
   for (graph::ActivityId id = 0; id < graph.activities.size(); ++id) {
     if (graph.activities.kind(id) == graph::Kind::host) host_work += run.diagnosis.loads.total(id);
   }
-  if (!run.is_worthwhile(host_work)) return {};
-  std::vector<Nanos> kernel_times(graph.tracked.size());
-  run.for_each<timeline::Kernel>([&](auto, const timeline::Kernel& kernel, auto) {
-    kernel_times[kernel.rank] += kernel.duration;
-  });
+  if (!run.is_worthwhile(std::min(host_work, run.idle))) return {};
+  std::vector<bool> uses_gpu(graph.tracked.size());
+  run.for_each<timeline::Kernel>(
+      [&](auto, const timeline::Kernel& kernel, auto) { uses_gpu[kernel.rank] = true; });
   std::vector<graph::NodeId> stretches;
   FlatMap<std::pair<Rank, graph::ActivityId>, std::pair<std::int64_t, Nanos>> sums;
   for (graph::NodeId id = 0; id < graph.nodes.size(); ++id) {
     const graph::Node& node = graph.nodes[id];
-    if (node.own().length() < long_stretch || graph.kind_of(node) != graph::Kind::host ||
-        kernel_times[node.rank] == 0 || node.ready < run.busy.start || node.time > run.busy.end) {
+    if (node.own().length() < long_stretch || !is_load(graph, node, graph::Basis::host) ||
+        !uses_gpu[node.rank] || node.ready < run.busy.start || node.time > run.busy.end) {
       continue;
     }
     stretches.push_back(id);
@@ -48,11 +47,10 @@ Findings find_starved_gpu(const Case& run) {
     scenario.scale_node(id, 0);
     work.add(id);
   }
-  const Nanos gain = run.gain(std::move(scenario));
+  const Nanos gain = std::min(run.idle, run.gain(std::move(scenario)));
   if (!run.is_worthwhile(gain)) return {};
   tables::TextList evidence = work.evidence();
-  evidence.push_back(fmt::format("A rank has at most {} of kernels in these {}.",
-                                 time_text(*std::ranges::max_element(kernel_times)),
+  evidence.push_back(fmt::format("No kernel runs for at least {} of these {}.", time_text(run.idle),
                                  time_text(graph.counted(run.busy))));
   return {{"gpu_starved", work.ranks(), gain,
            fmt::format("The GPU stands idle during {}. Keeping it fed {}.", work.chief().in_words(),

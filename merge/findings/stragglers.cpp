@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "findings/finding.hpp"
+#include "findings/lost_time.hpp"
 #include "tables/units.hpp"
 
 namespace tcmpi::findings {
@@ -30,9 +31,12 @@ constexpr double poor_balance_when_shared = 0.6;
 constexpr double some_time_slices = 10e6;
 constexpr double worthwhile_share_of_loop = 0.1;
 
-// A rank is late where it keeps the others waiting this many times as long as any other does.
-constexpr Nanos clearly_latest = 2;
-constexpr double worthwhile_lateness_when_shared = 0.05;
+constexpr double near_perfect_balance = 0.96;
+
+// A replay that gains this much of a rank's lead confirms it.
+constexpr double nearly_all = 0.95;
+// The iterations tell more than the totals where they lose this many times a rank's lead.
+constexpr double clearly_more = 1.5;
 
 double share_of_run(const Analysis& analysis, Nanos time) {
   return tables::ratio(time, analysis.scope.elapsed()).value_or(0);
@@ -44,39 +48,13 @@ std::string subject(const tables::RankList& ranks, const std::string& verb) {
   return who;
 }
 
-/// Adds where those ranks lose the time. Without a `kind`, in anything.
-void add_root_cause(const Analysis& analysis, std::optional<graph::Kind> kind, Finding& finding) {
-  if (!analysis.diagnosis) return;
-  const graph::Activities& activities = analysis.diagnosis->graph.activities;
-  std::map<graph::ActivityId, graph::Waits::Root> sums;
-  Nanos all = 0;
-  for (const graph::Waits::Root& root : analysis.diagnosis->waits.roots) {
-    all += root.cost;
-    if (!std::ranges::binary_search(finding.ranks, root.rank) ||
-        kind.value_or(activities.kind(root.activity)) != activities.kind(root.activity)) {
-      continue;
-    }
-    sums[root.activity].cost += root.cost;
-    sums[root.activity].direct += root.direct;
-  }
-  const auto chief =
-      std::ranges::max_element(sums, {}, [](const auto& sum) { return sum.second.cost; });
-  if (chief == sums.end()) return;
-  const auto& [id, root] = *chief;
-  finding.message += " The time is lost in " + activities[id].in_words() + ".";
-  std::string line = fmt::format("That causes {} of waiting, {} of all", time_text(root.cost),
-                                 format_share(tables::ratio(root.cost, all).value_or(0)));
-  if (root.direct < root.cost - root.cost / 20) {
-    line +=
-        fmt::format("; {} of it reaches ranks through others", time_text(root.cost - root.direct));
-  }
-  finding.evidence.push_back(line + ".");
-}
-
 const char* advice_for(const Diagnosis::Balance* balance) {
   if (balance != nullptr && balance->imbalance.pattern == Pattern::moving) {
     return "Hand out the work while the job runs, or synchronise less often, so that a rank that "
            "is slow in one step can catch up in the next.";
+  }
+  if (balance != nullptr && balance->imbalance.pattern == Pattern::occasional) {
+    return "Spread that work over all ranks, or do it on another thread while the loop goes on.";
   }
   switch (balance != nullptr ? balance->slowness.cause : Cause::unknown) {
     case Cause::more_work:
@@ -84,21 +62,34 @@ const char* advice_for(const Diagnosis::Balance* balance) {
     case Cause::slower_gpu:
       return "Run without that GPU, and check its clocks, temperature and other users.";
     case Cause::slower_node:
-      return "Run without that node, and check its clocks, binding and other users.";
+      return "Run without that node. If the same ranks are slow on another, they have more work.";
     default:
       return "Split that work evenly. If it is even, move the rank to see whether its processor is "
              "slow.";
   }
 }
 
-void add_pattern(const Diagnosis::Balance& balance, Finding& finding) {
-  const graph::Imbalance& imbalance = balance.imbalance;
+void add_pattern(const graph::Imbalance& imbalance, Finding& finding) {
   if (imbalance.pattern == Pattern::even || imbalance.iterations == 0) return;
-  finding.evidence.push_back(
-      fmt::format("Over {} the balance is {}, and {}.", counted(imbalance.iterations, "iteration"),
-                  format_share(imbalance.load_balance),
-                  imbalance.pattern == Pattern::steady ? "the slowest rank stays the same"
-                                                       : "the slowest rank changes"));
+  std::string course = imbalance.pattern == Pattern::steady ? "the same ranks are slow in them"
+                                                            : "the slowest rank changes";
+  if (imbalance.pattern == Pattern::occasional) {
+    course = fmt::format("most is lost in {} of them, above all in number {} from 0",
+                         imbalance.bad_iterations, imbalance.worst_iteration);
+  }
+  finding.evidence.push_back(fmt::format("Over {} the balance is {}, and {}.",
+                                         counted(imbalance.iterations, "iteration"),
+                                         format_share(imbalance.load_balance), course));
+}
+
+/// Whether the balance is poor only since a few ranks have little to do, as a dispatcher has.
+bool only_a_few_idle(const Efficiency& tree) {
+  const std::size_t most = tree.loads.size() - tree.loads.size() / 4;
+  double sum = 0;
+  for (std::size_t at = 0; at < most; ++at) sum += static_cast<double>(tree.loads[at].busy);
+  return tree.load_balance < good_balance &&
+         sum / static_cast<double>(most) >=
+             near_perfect_balance * static_cast<double>(tree.loads.front().busy);
 }
 
 bool is_shared(const Analysis& analysis, Basis basis) {
@@ -137,8 +128,9 @@ std::optional<Finding> find_in_totals(const Analysis& analysis, Basis basis,
     return {};
   const std::optional<Nanos> replayed = replayed_gain(analysis, basis);
   // The replay also evens out the noise of each step, which is not these ranks' doing.
-  const Nanos gain = std::min(lead, replayed.value_or(lead));
-  if (share_of_run(analysis, gain) < worthwhile_share) return std::nullopt;
+  const Nanos gain =
+      tables::ratio(replayed.value_or(lead), lead) >= nearly_all ? lead : replayed.value_or(lead);
+  if (share_of_run(analysis, gain) < worthwhile_share || gain < least_gain) return std::nullopt;
 
   std::vector<std::pair<Rank, double>> excess;
   for (const analyses::Load& load : tree.loads) {
@@ -156,24 +148,26 @@ std::optional<Finding> find_in_totals(const Analysis& analysis, Basis basis,
 
 std::optional<Finding> find_in_steps(const Analysis& analysis, const graph::Imbalance& imbalance) {
   const bool shared = is_shared(analysis, imbalance.basis);
+  const bool sliced = shared || analysis.efficiencies.share_gpus;
   const double lost_each =
       imbalance.lost / static_cast<double>(std::max<std::int64_t>(1, imbalance.iterations));
-  if (imbalance.load_balance >= (shared ? poor_balance_when_shared : poor_balance_of_steps) ||
-      (shared && lost_each < some_time_slices) || imbalance.iterations == 0) {
+  if (imbalance.load_balance >= (sliced ? poor_balance_when_shared : poor_balance_of_steps) ||
+      (sliced && lost_each < some_time_slices) || imbalance.iterations == 0) {
     return std::nullopt;
   }
   const graph::Graph& graph = analysis.diagnosis->graph;
   const Nanos loop = graph.counted(graph.iterations.steady_part().value_or(Interval{}));
   const std::optional<Nanos> replayed = replayed_gain(analysis, imbalance.basis);
   const Nanos gain = replayed.value_or(shared ? std::llround(imbalance.lost) : 0);
-  if (share_of_run(analysis, gain) < worthwhile_share || gain < millisecond ||
-      tables::ratio(gain, loop) < worthwhile_share_of_loop) {
+  if (share_of_run(analysis, gain) < worthwhile_share || gain < least_gain ||
+      tables::ratio(std::min<Nanos>(gain, std::llround(imbalance.lost - imbalance.lost_in_first)),
+                    loop) < worthwhile_share_of_loop) {
     return std::nullopt;
   }
   const char* const work = imbalance.basis == Basis::gpu ? "kernels" : "host work";
   return Finding{
       "straggler", imbalance.ranks, gain,
-      fmt::format("{} the job back{}, by {} of {} in each iteration. {}",
+      fmt::format("{} the job back{}, by {} of {} in the mean iteration. {}",
                   subject(imbalance.ranks, "hold"),
                   imbalance.pattern == Pattern::moving ? " in turn" : "", time_text(lost_each),
                   work, even_load_would_save(analysis, imbalance.basis, gain, !shared))};
@@ -185,13 +179,14 @@ Findings find_stragglers(const Analysis& analysis) {
   Findings findings;
   for (const Basis basis : {Basis::gpu, Basis::host}) {
     const auto& tree = basis == Basis::gpu ? analysis.efficiencies.gpu : analysis.efficiencies.host;
-    if (!tree) continue;
+    if (!tree || only_a_few_idle(*tree)) continue;
     const Diagnosis::Balance* balance = nullptr;
     if (analysis.diagnosis) {
       if (const auto& known = analysis.diagnosis->balance(basis)) balance = &*known;
     }
     std::optional<Finding> finding;
-    const bool moves = balance != nullptr && balance->imbalance.pattern == Pattern::moving;
+    const double lead = static_cast<double>(tree->loads.front().busy) - tree->mean;
+    const bool moves = balance != nullptr && balance->imbalance.lost > clearly_more * lead;
     if (moves) finding = find_in_steps(analysis, balance->imbalance);
     if (!finding) finding = find_in_totals(analysis, basis, *tree);
     if (!finding && !moves && balance != nullptr)
@@ -204,51 +199,20 @@ Findings find_stragglers(const Analysis& analysis) {
             finding->ranks.end()) {
       balance = nullptr;
     }
-    add_root_cause(analysis, kind_of(basis), *finding);
+    add_lost_time(analysis, kind_of(basis), *finding);
     if (balance != nullptr) {
-      add_pattern(*balance, *finding);
+      add_pattern(balance->imbalance, *finding);
       if (!balance->slowness.evidence.empty())
         finding->evidence.push_back(balance->slowness.evidence);
     }
-    finding->evidence.push_back(
-        fmt::format("The load balance of the whole run is {}.", format_share(tree->load_balance)));
+    if (finding->evidence.empty()) {
+      finding->evidence.push_back(
+          fmt::format("The load balance is {}.", format_share(tree->load_balance)));
+    }
     finding->advice = advice_for(balance);
     findings.push_back(*finding);
   }
   return findings;
-}
-
-Findings find_late_rank(const Analysis& analysis) {
-  std::pair<Nanos, Rank> latest{0, no_rank};
-  Nanos next = 0;
-  for (const auto& [rank, time] : analysis.nccl_waits.lateness) {
-    next = std::max(next, std::min(time, latest.first));
-    latest = std::max(latest, {time, rank});
-  }
-  const auto [gain, rank] = latest;
-  const double share = share_of_run(analysis, gain);
-  const double least =
-      analysis.efficiencies.share_gpus ? worthwhile_lateness_when_shared : worthwhile_share;
-  if (share < least || gain < clearly_latest * next) return {};
-  if (analysis.diagnosis) {
-    // It may only pass on the delay of another.
-    Nanos own = 0;
-    for (const graph::Waits::Root& root : analysis.diagnosis->waits.roots) {
-      if (root.rank == latest.second) own += root.cost;
-    }
-    if (own < gain / 2) return {};
-  }
-  Finding finding{
-      "late_rank",
-      {rank},
-      gain,
-      fmt::format("Rank {} comes late to NCCL's operations, and the others' kernels wait "
-                  "for it. Being on time would save up to {} ({} of the run).",
-                  rank, time_text(gain), format_share(share)),
-      "Shorten what that rank does before the operation, or move some of it behind it.",
-      {fmt::format("For {} it is the only rank that has yet to start.", time_text(gain))}};
-  add_root_cause(analysis, std::nullopt, finding);
-  return {finding};
 }
 
 }  // namespace tcmpi::findings

@@ -51,7 +51,7 @@ void add_waits_before(NodeId launch, const graph::Graph& graph, const std::vecto
 }  // namespace
 
 Findings find_synchronisation(const Case& run) {
-  if (run.share_gpus || !run.diagnosis.gpu_balance) return {};
+  if (run.share_gpus || !run.diagnosis.gpu_balance || !run.is_worthwhile(run.idle)) return {};
   const graph::Graph& graph = run.graph;
   const std::vector<Role> roles = find_roles(graph);
   std::vector<NodeId> waits;
@@ -70,16 +70,7 @@ Findings find_synchronisation(const Case& run) {
     scenario.changes.push_back({id, 0, true});
     calls.add(id, graph.nodes[id].time - graph.begin_of(graph.nodes[id]));
   }
-  // The replay would let kernels overlap that the GPU has no room for, so only idle time is gained.
-  std::vector<Nanos> until(graph.tracked.size(), run.busy.start);
-  std::vector<Nanos> covered(graph.tracked.size());
-  run.for_each<timeline::Kernel>([&](auto, const timeline::Kernel& kernel, auto) {
-    covered[kernel.rank] +=
-        Interval{std::max(until[kernel.rank], kernel.start), end_of(kernel)}.length();
-    until[kernel.rank] = std::max(until[kernel.rank], end_of(kernel));
-  });
-  const Nanos idle = graph.counted(run.busy) - *std::ranges::max_element(covered);
-  const Nanos gain = run.is_worthwhile(idle) ? std::min(idle, run.gain(std::move(scenario))) : 0;
+  const Nanos gain = std::min(run.idle, run.gain(std::move(scenario)));
   if (!run.is_worthwhile(gain)) return {};
   return {{"synchronisation", calls.ranks(), gain,
            fmt::format("The host waits for the GPU {} times just before it launches more, and the "

@@ -40,7 +40,8 @@ Findings find_tiny_kernels(const Case& run) {
     }
   });
   if (kernels.count() < many_kernels) return {};
-  const Nanos gain = run.gain(std::move(scenario));
+  const Nanos gain =
+      std::min(run.idle + kernels.most_on_a_rank() / 2, run.gain(std::move(scenario)));
   if (!run.is_worthwhile(gain)) return {};
   return {{"tiny_kernels", kernels.ranks(), gain,
            fmt::format("{} kernels last only {} on average, and the host needs {} to launch each. "

@@ -16,9 +16,9 @@ std::uint32_t intern(const std::string& text, std::map<std::string, std::uint32_
 }  // namespace
 
 const char* Activity::kind_name() const {
-  constexpr std::array names{"unrecorded", "host",      "mpi_call", "mpi_call",
+  constexpr std::array names{"unrecorded", "host",      "mpi_call", "unmatched",
                              "mpi_call",   "cuda_call", "queue",    "kernel",
-                             "copy",       "nccl",      "nccl"};
+                             "copy",       "nccl",      "unmatched"};
   return names[static_cast<std::size_t>(kind)];
 }
 
@@ -28,13 +28,16 @@ std::string Activity::in_words() const {
   switch (kind) {
     case Kind::unrecorded:
       return "time that was not recorded";
+    case Kind::mpi_unmatched:
+      return "an unexplained " + call + within;
+    case Kind::nccl_unmatched:
+      return "an unexplained NCCL kernel" + within;
     case Kind::host:
       return "host work" + within + (name.empty() ? "" : " before " + call);
     case Kind::queue:
       return "the GPU's queue" + within;
     case Kind::kernel:
     case Kind::nccl:
-    case Kind::nccl_unmatched:
       return "kernel " + analyses::brief_name(analyses::without_signature(name)) + within;
     case Kind::copy:
       return (name.starts_with("memset") ? "" : "copy from ") + name + within;

@@ -18,7 +18,7 @@ enum class Kind : std::uint8_t {
   mpi_unmatched,  ///< one whose partners are not known, so that it may hold a wait
   mpi_other,
   cuda_call,
-  queue,  ///< GPU work that could start, and has not
+  queue,  ///< GPU work that could start, and has not. From here on they are the GPU's
   kernel,
   copy,
   nccl,

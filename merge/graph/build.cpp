@@ -1,6 +1,7 @@
 // Goes through all events in the order of time, and hands each to the tracks that it concerns.
 #include <queue>
 
+#include "graph/call_kinds.hpp"
 #include "graph/gpu_tracks.hpp"
 #include "graph/mpi_ties.hpp"
 #include "parallel/tasks.hpp"
@@ -16,21 +17,12 @@ using timeline::RowId;
 // A shorter call that neither communicates nor concerns the GPU is part of the work around it.
 constexpr Nanos shortest_other_call = 10 * microsecond;
 
-// Queries that follow each other this closely are one wait for the GPU.
-constexpr Nanos longest_pause_in_spin = 20 * microsecond;
+// So many queries in a row, with no longer pauses, are one wait for the GPU.
+constexpr std::int64_t fewest_in_spin = 3;
+constexpr Nanos longest_pause_in_spin = 2 * millisecond;
 
 // Nodes and edges have 32-bit numbers.
 constexpr std::size_t most_events = 1'000'000'000;
-
-/// Such a call blocks until other ranks do something, though no message or collective says what.
-bool waits_unseen(std::string_view function) {
-  return function.ends_with("robe") || function.starts_with("MPI_Win_");
-}
-
-bool is_query(std::string_view function) {
-  return function.starts_with("cu") && (function.find("StreamQuery") != function.npos ||
-                                        function.find("EventQuery") != function.npos);
-}
 
 struct Pause {
   Nanos start;
@@ -61,9 +53,7 @@ class Builder {
         hosts_(graph, weaver_, ranges),
         mpi_(graph, links, weaver_, hosts_),
         gpu_(graph, weaver_, hosts_, order),
-        reads_clock_(scope_.timeline().strings, record::reads_clock),
-        waits_unseen_(scope_.timeline().strings, waits_unseen),
-        queries_(scope_.timeline().strings, is_query) {}
+        kinds_(scope_.timeline().strings) {}
 
   void run() {
     // Of events that start at once, those listed first come first.
@@ -92,9 +82,12 @@ class Builder {
     Nanos time;
     What what;
     std::uint32_t which;
+    /// Where T cuts a chain of waits, the one that began first is the nearest to the cause.
+    RowId row = 0;
 
     bool operator<(const Ending& other) const {
-      return std::tie(time, what, which) > std::tie(other.time, other.what, other.which);
+      return std::tie(time, what, row, which) >
+             std::tie(other.time, other.what, other.row, other.which);
     }
   };
 
@@ -169,6 +162,7 @@ class Builder {
   Node end_of_call(HostTrack& track, Nanos time, Kind kind, CallName name) {
     Node end = hosts_.next_on(track);
     end.time = track.busy_until = time;
+    track.spins = 0;
     end.activity = graph_.activities.of(kind, name.function, track.range, name.place);
     return end;
   }
@@ -181,7 +175,7 @@ class Builder {
     const std::uint32_t slot = free_.back();
     free_.pop_back();
     track.open_call = slot;
-    endings_.push({end.time, is_mpi ? Ending::mpi_call : Ending::cuda_call, slot});
+    endings_.push({end.time, is_mpi ? Ending::mpi_call : Ending::cuda_call, slot, row});
     OpenCall& call = open_[slot];
     call.track = &track;
     call.row = row;
@@ -195,20 +189,22 @@ class Builder {
     const bool stuck = call.ending == record::CallEnd::never_returned;
     if (stuck && (traits & MpiLinks::blocks) == 0) return Kind::mpi_unmatched;
     if ((traits & MpiLinks::communicates) != 0) return Kind::mpi;
-    return waits_unseen_.has(call.function) ? Kind::mpi_unmatched : Kind::mpi_other;
+    return kinds_.waits_unseen.has(call.function) ? Kind::mpi_unmatched : Kind::mpi_other;
   }
 
   void take(const MpiCall& call, RowId row) {
     const std::uint8_t traits = links_.traits[row];
     HostTrack& track = hosts_.of(call.rank, call.thread);
-    if (traits == 0 && (call.duration < shortest_other_call || reads_clock_.has(call.function))) {
+    if (traits == 0 &&
+        (call.duration < shortest_other_call || kinds_.reads_clock.has(call.function))) {
       return;
     }
     const std::optional<Interval> part = claim(track, call);
     if (!part) return mpi_.enter(row, call.start < track.busy_until ? track.last_start : no_node);
     const bool blocks = (traits & MpiLinks::blocks) != 0;
     const CallName name{call.function, graph_.activities.place_of(call.rank, call.site)};
-    track.last_start = hosts_.work_until(track, part->start, name, blocks);
+    track.last_start =
+        hosts_.work_until(track, part->start, name, blocks && kinds_.polls_mpi.has(call.function));
     track.polled = 0;
     track.in_mpi = true;
     const Node end = end_of_call(track, part->end, kind_of(call, traits), name);
@@ -220,27 +216,32 @@ class Builder {
     }
   }
 
+  /// False for a query that says "not yet", which only adds to the track's spin.
+  bool ends_spin(HostTrack& track, const CudaCall& call) const {
+    const bool asks = kinds_.polls_gpu.has(call.function);
+    if (!asks || call.start - track.spin.end > longest_pause_in_spin) track.spins = 0;
+    if (!asks || call.result == 0) return true;
+    track.spin = {track.spins++ > 0 ? track.spin.start : call.start, end_of(call)};
+    return false;
+  }
+
   void take(const CudaCall& call, RowId row) {
     if (call.depth != 0) return;
     HostTrack& track = hosts_.of(call.rank, call.thread);
-    const bool asks = queries_.has(call.function);
-    const bool spins = asks && call.start - track.spin.end <= longest_pause_in_spin;
-    if (asks && call.result != 0) {
-      track.spin = {spins ? track.spin.start : call.start, end_of(call)};
-      return;
-    }
+    if (!ends_spin(track, call)) return;
+    const bool spins = track.spins >= fewest_in_spin;
     const bool concerns_gpu = spins || order_.concerns_gpu(row);
     if (!concerns_gpu && call.blocking == 0 && call.duration < shortest_other_call) return;
     const std::optional<Interval> part = claim(track, call);
     if (!part && track.in_mpi && call.start < track.busy_until) return gpu_.leave_out(row);
     order_.pass(row, awaited_, launched_);
+    const bool works_for_main = gpu_.joins_main_thread(launched_, track.is_main);
     if (!part) return gpu_.note_launch(row, no_node, launched_);
-    Nanos begin = part->start;
-    if (spins)
-      begin = std::clamp(track.spin.start, std::min(begin, graph_.begin_of(hosts_.next_on(track))),
-                         begin);
-    // A range says more of the work than the launch that happens to follow it.
+    const Nanos earliest = std::min(part->start, graph_.begin_of(hosts_.next_on(track)));
+    const Nanos begin = spins ? std::clamp(track.spin.start, earliest, part->start) : part->start;
     hosts_.close_ranges(track, begin);
+    if (works_for_main) hosts_.enter_main_ranges(track, begin);
+    // A range says more of the work than the launch that happens to follow it.
     const NodeId start = hosts_.work_until(track, begin, {track.range == 0 ? call.function : 0});
     track.in_mpi = false;
     const Node end = end_of_call(track, part->end, Kind::cuda_call, {call.function});
@@ -250,7 +251,7 @@ class Builder {
     } else {
       graph_.cuda_call_ends[row] = hosts_.end_call(track, end);
     }
-    if (!launched_.empty()) hosts_.note_launch(track);
+    if (works_for_main) hosts_.note_launch_for_main(track);
   }
 
   void take(const timeline::Kernel& /*kernel*/, RowId row) {
@@ -274,10 +275,18 @@ class Builder {
   }
 
   void take(const timeline::MpiPoll& fold, RowId /*row*/) {
-    if (reads_clock_.has(fold.function)) return;
+    if (kinds_.reads_clock.has(fold.function)) return;
     const double share = analyses::share_within(fold, hosts_.span_of(fold.rank));
-    hosts_.of(fold.rank, fold.thread).polled +=
-        static_cast<Nanos>(share * static_cast<double>(fold.inside + fold.between));
+    HostTrack& track = hosts_.of(fold.rank, fold.thread);
+    if (track.is_main) {
+      const Nanos fresh = Interval{std::max(fold.start, track.polled_until), end_of(fold)}
+                              .within(hosts_.span_of(fold.rank))
+                              .length();
+      graph_.between_polls[fold.rank] +=
+          fresh - static_cast<Nanos>(share * static_cast<double>(fold.inside + fold.between));
+      track.polled_until = std::max(track.polled_until, end_of(fold));
+    }
+    track.polled += static_cast<Nanos>(share * static_cast<double>(fold.inside + fold.between));
   }
 
   void take(const timeline::Gap& gap, RowId /*row*/) {
@@ -307,9 +316,7 @@ class Builder {
   HostTracks hosts_;
   MpiTies mpi_;
   GpuTracks gpu_;
-  timeline::StringSet reads_clock_;
-  timeline::StringSet waits_unseen_;
-  timeline::StringSet queries_;
+  CallKinds kinds_;
   std::priority_queue<Ending> endings_;
   std::vector<OpenCall> open_;
   std::vector<std::uint32_t> free_;
@@ -337,10 +344,14 @@ Graph build_graph(const Scope& scope, const std::vector<timeline::StringSet>& ra
                             links.emplace(scope);
                             graph.iterations = find_iterations(graph, *links);
                           },
-                          [&] { order.emplace(scope); }});
+                          [&] {
+                            order.emplace(scope);
+                            graph.leading_threads = find_leading_threads(scope.timeline());
+                          }});
   // Room that is not used is never touched, whereas growing would copy them.
   graph.nodes.reserve(5 * events / 2 + 4 * graph.tracked.size());
   graph.edges.reserve(2 * events);
+  graph.between_polls.resize(graph.tracked.size());
   graph.mpi_call_ends.resize(count(MpiCall()), no_node);
   graph.cuda_call_ends.resize(count(CudaCall()), no_node);
   graph.kernel_ends.resize(count(timeline::Kernel()), no_node);

@@ -4,6 +4,7 @@ namespace tcmpi::graph {
 namespace {
 
 constexpr Nanos finished = INT64_MIN;
+constexpr std::size_t most_edges = 256;
 
 }  // namespace
 
@@ -26,7 +27,9 @@ void Delay::step(Walker& walker, Walker& other) {
   excess_.add(node.activity, walker.sign * (node.time - node.ready));
   walker.last_join = no_node;
   walker.last_wait = 0;
-  for (const Edge& edge : graph_.edges_of(id)) {
+  const std::span<const Edge> edges = graph_.edges_of(id);
+  // A hub has an edge from each rank, and each of those would search them all.
+  for (const Edge& edge : edges.first(std::min(edges.size(), most_edges))) {
     if (!is_wait(edge.tie)) continue;
     const Node& from = graph_.nodes[edge.from];
     if (from.held_by == Tie::join) {

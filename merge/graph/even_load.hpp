@@ -4,13 +4,14 @@
 
 namespace tcmpi::graph {
 
-/// By how much each piece of work grows or shrinks where all ranks have the mean. An activity that
-/// all ranks have is evened out over the whole run, and what then remains in each step.
+/// By how much each piece of work shrinks where no rank has more than the mean. An activity that
+/// all ranks have is cut over the whole run, and what then remains in each step. No work is added
+/// to the other ranks, as nothing says between which of their calls it would go.
 class EvenLoad {
  public:
   EvenLoad(const Graph& graph, const Loads& loads, Basis basis);
 
-  /// For a node of the basis's kind.
+  /// For a node that is a load.
   [[nodiscard]] double factor(const Node& node) const {
     const std::int32_t column = loads_.column_of(node.rank);
     return column < 0 ? 1 : of_activity(node, column) * of_steps_[node.step * columns_ + column];

@@ -13,6 +13,9 @@ using timeline::RowId;
 constexpr Nanos host_tolerance = 100 * microsecond;
 constexpr Nanos gpu_tolerance = 5 * microsecond;
 
+// A program may make a stream for each iteration.
+constexpr std::size_t most_recent_streams = 128;
+
 // CUDA holds about a thousand launches. A slow launch behind this many has waited for room.
 constexpr std::int64_t full_queue = 500;
 constexpr Nanos longest_free_launch = 10 * microsecond;
@@ -62,6 +65,28 @@ bool GpuTracks::is_whole(const NcclPart& part) const {
   return last_parts_[part.operation] != no_row;
 }
 
+GpuTracks::StreamState& GpuTracks::state_of(std::uint32_t stream) {
+  if (stream >= streams_.size()) streams_.resize(stream + 1);
+  return streams_[stream];
+}
+
+void GpuTracks::note_use(Rank rank, std::uint32_t stream) {
+  if (std::exchange(streams_[stream].is_recent, true)) return;
+  std::vector<std::uint32_t>& recent = ranks_[rank].recent_streams;
+  recent.push_back(stream);
+  if (recent.size() <= most_recent_streams) return;
+  streams_[recent.front()].is_recent = false;
+  recent.erase(recent.begin());
+}
+
+bool GpuTracks::joins_main_thread(const std::vector<WorkId>& works, bool from_main_thread) {
+  if (works.empty() || works.front().is_copy) return false;
+  bool& is_mains =
+      state_of(order_.stream_of(scope_.rows<Kernel>()[works.front().row])).has_main_threads_work;
+  is_mains = is_mains || from_main_thread;
+  return is_mains && !from_main_thread;
+}
+
 NodeId& GpuTracks::node_of(WorkId work) {
   return (work.is_copy ? graph_.copy_ends : graph_.kernel_ends)[work.row];
 }
@@ -100,8 +125,8 @@ NodeId GpuTracks::reach(WorkId work, Nanos time, Nanos tolerance) {
 
 NodeId GpuTracks::last_node(Rank rank, Nanos time, bool ends_only) {
   NodeId last = no_node;
-  for (const std::uint32_t stream : ranks_[rank].streams) {
-    const std::optional<WorkId> work = streams_[stream];
+  for (const std::uint32_t stream : ranks_[rank].recent_streams) {
+    const std::optional<WorkId> work = streams_[stream].last;
     if (!work) continue;
     NodeId node = node_of(*work);
     const bool ends_later = weaver_[node].time > time;
@@ -132,12 +157,13 @@ std::optional<Nanos> GpuTracks::start(WorkId work, const Row& row) {
     return std::nullopt;
   }
   const std::uint32_t stream = order_.stream_of(row);
-  if (stream >= streams_.size()) streams_.resize(stream + 1);
-  const std::optional<WorkId> before = std::exchange(streams_[stream], std::nullopt);
-  if (!before) ranks_[row.rank].streams.push_back(stream);
+  const std::optional<WorkId> before = std::exchange(state_of(stream).last, std::nullopt);
+  note_use(row.rank, stream);
 
   Node node{.time = span.start, .step = hosts_.step_of(row.rank), .rank = row.rank};
-  if (before) node.previous = reach(*before, span.start, gpu_tolerance);
+  // A kernel may start before the one that it follows has ended. Only a graph's need not follow it.
+  if (before)
+    node.previous = reach(*before, span.start, row.graph_node != 0 ? gpu_tolerance : INT64_MAX);
   edges_.clear();
   for (const Awaited& other : awaited) {
     edges_.push_back({reach(other.work, span.start, gpu_tolerance), other.tie});
@@ -159,7 +185,7 @@ std::optional<Nanos> GpuTracks::start(WorkId work, const Row& row) {
   }
   node.activity = graph_.activities.of(Kind::queue, 0, range);
   node.previous = node_of(work) = weaver_.add(node);
-  streams_[stream] = work;
+  streams_[stream].last = work;
 
   if constexpr (std::is_same_v<Row, Kernel>) {
     if (scope_.is_nccl_kernel(row.name)) {

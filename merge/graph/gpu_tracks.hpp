@@ -14,6 +14,9 @@ class GpuTracks {
   /// `node` is the call's start, or none where that lies outside T.
   void note_launch(timeline::RowId call, NodeId node, const std::vector<WorkId>& works);
 
+  /// Whether these are a helper thread's kernels, in a stream that the main thread uses too.
+  bool joins_main_thread(const std::vector<WorkId>& works, bool from_main_thread);
+
   /// What a library launches within an MPI call is part of that call.
   void leave_out(timeline::RowId call) { launches_[call] = left_out; }
 
@@ -30,14 +33,22 @@ class GpuTracks {
  private:
   static constexpr NodeId left_out = no_node - 1;
 
+  struct StreamState {
+    std::optional<WorkId> last;
+    bool is_recent = false;
+    bool has_main_threads_work = false;
+  };
+
   struct RankState {
-    std::vector<std::uint32_t> streams;
+    std::vector<std::uint32_t> recent_streams;
     bool uses_graphs = false;
     std::int64_t queued = 0;  ///< launches whose work has not started
   };
 
   template <class Row>
   std::optional<Nanos> start(WorkId work, const Row& row);
+  StreamState& state_of(std::uint32_t stream);
+  void note_use(Rank rank, std::uint32_t stream);
   NodeId& node_of(WorkId work);
   NodeId reach(WorkId work, Nanos time, Nanos tolerance);
   NodeId last_node(Rank rank, Nanos time, bool ends_only);
@@ -49,8 +60,8 @@ class GpuTracks {
   HostTracks& hosts_;
   StreamOrder& order_;
   std::int32_t tracked_ranks_;
-  std::vector<NodeId> launches_;                ///< by call
-  std::vector<std::optional<WorkId>> streams_;  ///< the last work of each
+  std::vector<NodeId> launches_;  ///< by call
+  std::vector<StreamState> streams_;
   std::vector<RankState> ranks_;
   std::vector<Edge> edges_;
 

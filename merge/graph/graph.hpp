@@ -58,8 +58,9 @@ struct Node {
   std::uint32_t step = 0;
   Rank rank = no_rank;
   RangeSet ranges = 0;
-  Tie held_by = Tie::none;  ///< that of its first edge, if it had to wait for that
-  bool lags = false;        ///< it was ready only some time after that edge's node
+  Tie held_by = Tie::none;     ///< that of its first edge, if it had to wait for that
+  bool lags : 1 = false;       ///< it was ready only some time after that edge's node
+  bool on_helper : 1 = false;  ///< a host thread other than the rank's leading one
 
   [[nodiscard]] Interval own() const { return {ready, time}; }
 };
@@ -72,7 +73,9 @@ struct Graph {
   std::vector<Node> nodes;
   std::vector<Edge> edges;
   Activities activities;
-  std::vector<bool> tracked;  ///< by rank: whether it has events
+  std::vector<ThreadId> leading_threads;  ///< by rank
+  std::vector<bool> tracked;              ///< by rank: whether it has events
+  std::vector<Nanos> between_polls;       ///< by rank: what counts as work, and may be sleep
   Iterations iterations;
   std::vector<std::int32_t> iteration_of_step;  ///< -1 outside the iterations
 

@@ -33,7 +33,7 @@ HostTracks::HostTracks(Graph& graph, Weaver& weaver,
     if (!graph.tracked[process.rank]) continue;
     RankState& rank = ranks_[process.rank];
     rank.main = {.rank = process.rank, .is_main = true};
-    rank.main_thread = process.main_thread;
+    rank.main_thread = graph.leading_threads[process.rank];
     rank.span.start = std::clamp(process.first, window.start, window.end);
     rank.span.end = std::clamp(work_of(process).end, rank.span.start, window.end);
     rank.shows_all_waits = shows_all_waits(graph.scope, process);
@@ -92,6 +92,14 @@ NodeId HostTracks::work_until(HostTrack& track, Nanos time, CallName next, bool 
   polls.time = time;
   polls.activity = graph_.activities.of(Kind::mpi_other, 0, track.range);
   return end_call(track, polls);
+}
+
+void HostTracks::enter_main_ranges(HostTrack& helper, Nanos time) {
+  HostTrack& main = main_of(helper.rank);
+  if (!main.open_call) close_ranges(main, time);
+  take_in_ranges(helper);
+  helper.chosen |= main.chosen;
+  if (helper.range == 0) helper.range = main.range;
 }
 
 void HostTracks::open(const timeline::Range& range) {

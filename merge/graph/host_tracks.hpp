@@ -21,8 +21,10 @@ struct HostTrack {
   NodeId last_start = no_node;   ///< that of its last MPI call
   bool in_mpi = false;           ///< whether its last call is that one
   std::optional<std::uint32_t> open_call{};
-  Nanos polled = 0;                 ///< time in empty polls that no node has yet
-  Interval spin{0, INT64_MIN / 2};  ///< its last run of CUDA queries that said "not yet"
+  Nanos polled = 0;                ///< time in empty polls that no node has yet
+  Nanos polled_until = INT64_MIN;  ///< the folds of different functions interleave
+  Interval spin{};                 ///< the CUDA queries since its last call, which said "not yet"
+  std::int64_t spins = 0;
   Activities::RangeId range = 0;
   RangeSet chosen = 0;
   Nanos next_range_end = INT64_MAX;
@@ -54,7 +56,8 @@ class HostTracks {
     return {.previous = track.last,
             .step = step_of(track.rank),
             .rank = track.rank,
-            .ranges = track.chosen};
+            .ranges = track.chosen,
+            .on_helper = !track.is_main};
   }
 
   /// Ends the work before a call. Where that call `ends_polling`, the polls are its beginning.
@@ -63,9 +66,11 @@ class HostTracks {
   /// Ends a call, with what the weaver was told that it follows.
   NodeId end_call(HostTrack& track, Node node);
 
-  /// The main thread is taken to wait for another that launches GPU work, as PyTorch's does.
-  void note_launch(const HostTrack& track) {
-    if (!track.is_main) ranks_[track.rank].helpers_launch = track.last;
+  /// A helper that launches kernels into the main thread's streams works for that, as PyTorch's
+  /// does in the backward pass: it is in the main thread's ranges, and that waits for it.
+  void enter_main_ranges(HostTrack& helper, Nanos time);
+  void note_launch_for_main(const HostTrack& helper) {
+    ranks_[helper.rank].helpers_launch = helper.last;
   }
 
   void open(const timeline::Range& range);

@@ -1,5 +1,7 @@
 #include "graph/iterations.hpp"
 
+#include <numeric>
+
 #include "base/sorting.hpp"
 #include "graph/graph.hpp"
 #include "graph/mpi_links.hpp"
@@ -209,7 +211,9 @@ std::optional<Iterations> from_operations(const Graph& graph, ForEach for_each, 
   return complete(std::move(found), static_cast<std::int32_t>(count));
 }
 
-std::optional<Iterations> from_mpi(const Graph& graph, const MpiLinks& links) {
+/// Partners tell apart the exchanges that one line of the program makes, unless they come by
+/// chance.
+std::optional<Iterations> from_mpi(const Graph& graph, const MpiLinks& links, bool by_partners) {
   const auto& calls = graph.scope.rows<timeline::MpiCall>();
   const auto for_each = [&](auto visit) {
     for (RowId row = 0; row < std::ssize(calls); ++row) {
@@ -217,7 +221,9 @@ std::optional<Iterations> from_mpi(const Graph& graph, const MpiLinks& links) {
       if ((traits & (MpiLinks::blocks | MpiLinks::collective)) == 0) continue;
       const timeline::MpiCall& call = calls[row];
       if (!graph.tracked[call.rank]) continue;
-      visit(call.rank, Symbol{call.function, call.site, (traits & MpiLinks::collective) != 0},
+      visit(call.rank,
+            Symbol{call.function, call.site << 8 | (by_partners ? links.partners[row] : 0U),
+                   (traits & MpiLinks::collective) != 0},
             call.start);
     }
   };
@@ -249,12 +255,23 @@ Nanos length_of(const std::optional<Iterations>& found) {
 
 }  // namespace
 
+std::pair<std::int32_t, std::int32_t> Iterations::within(Interval window) const {
+  const auto middle = [&](std::int32_t at) { return std::midpoint(bounds[at], bounds[at + 1]); };
+  std::int32_t first = 0;
+  std::int32_t end = count();
+  while (first < end && middle(first) < window.start) ++first;
+  while (first < end && middle(end - 1) > window.end) --end;
+  return {first, end};
+}
+
 Iterations find_iterations(const Graph& graph, const MpiLinks& links) {
   std::optional<Iterations> best = from_ranges(graph);
   const auto enough =
       static_cast<Nanos>(least_coverage * static_cast<double>(graph.scope.elapsed()));
   if (best && length_of(best) >= enough) return std::move(*best);
-  for (std::optional<Iterations> other : {from_mpi(graph, links), from_nccl(graph)}) {
+  std::array others{from_mpi(graph, links, true), from_nccl(graph)};
+  if (!others[0]) others[0] = from_mpi(graph, links, false);
+  for (std::optional<Iterations>& other : others) {
     const bool same_loop = best && other && std::abs(best->count() - other->count()) <= 2;
     if (!same_loop && length_of(other) > 2 * std::max<Nanos>(length_of(best), 0))
       best = std::move(other);

@@ -26,13 +26,8 @@ struct Iterations {
     return bounds.empty() ? 0 : static_cast<std::int32_t>(bounds.size()) - 1;
   }
 
-  /// The first that lies in the window, if only in part, and the one after the last.
-  [[nodiscard]] std::pair<std::int32_t, std::int32_t> within(Interval window) const {
-    if (bounds.empty()) return {};
-    const auto first = std::upper_bound(bounds.begin() + 1, bounds.end(), window.start) - 1;
-    const auto end = std::lower_bound(first, bounds.end() - 1, window.end);
-    return {first - bounds.begin(), end - bounds.begin()};
-  }
+  /// The first that lies mostly in the window, and the one after the last.
+  [[nodiscard]] std::pair<std::int32_t, std::int32_t> within(Interval window) const;
 
   /// Without the first, which is often a warm-up.
   [[nodiscard]] std::optional<Interval> steady_part() const {

@@ -23,32 +23,38 @@ Loads::Loads(const Graph& graph)
     const Kind kind = graph.kind_of(node);
     totals_[node.activity] += own;
     if (kind == Kind::mpi_unmatched || kind == Kind::nccl_unmatched) unmatched_[node.rank] += own;
-    if (kind != Kind::host && kind != Kind::kernel) continue;
+    if (!is_load(graph, node, Basis::host) && !is_load(graph, node, Basis::gpu)) continue;
     if (!by_activity_and_rank_.empty())
       by_activity_and_rank_[node.activity * ranks_.size() + column] += own;
     loads_[index(kind == Kind::host ? Basis::host : Basis::gpu)]
           [node.step * ranks_.size() + column] += own;
   }
-  for (const Basis basis : {Basis::host, Basis::gpu}) {
-    means_[index(basis)].reserve(steps);
-    double spread = 0;
-    for (std::uint32_t step = 0; step < steps; ++step) {
-      double sum = 0;
-      double working = 0;
-      Nanos least = INT64_MAX;
-      Nanos most = 0;
-      for (const Nanos load : of(basis, step)) {
-        sum += static_cast<double>(load);
-        if (load == 0) continue;
-        ++working;
-        least = std::min(least, load);
-        most = std::max(most, load);
-      }
-      means_[index(basis)].push_back(working > 0 ? sum / working : 0);
-      if (working > 0) spread += static_cast<double>(most - least);
-    }
-    even_[index(basis)] = 1000 * spread < static_cast<double>(graph.scope.elapsed());
+  for (const Basis basis : {Basis::host, Basis::gpu})
+    find_means(basis, steps, graph.scope.elapsed());
+}
+
+void Loads::find_means(Basis basis, std::size_t steps, Nanos elapsed) {
+  std::vector<std::uint8_t> works(ranks_.size());
+  for (std::uint32_t step = 0; step < steps; ++step) {
+    const std::span<const Nanos> loads = of(basis, step);
+    for (std::size_t column = 0; column < loads.size(); ++column)
+      works[column] |= loads[column] > 0 ? 1 : 0;
   }
+  const auto working =
+      static_cast<double>(std::max<std::ptrdiff_t>(1, std::ranges::count(works, 1)));
+  means_[index(basis)].reserve(steps);
+  double lost = 0;
+  for (std::uint32_t step = 0; step < steps; ++step) {
+    double sum = 0;
+    Nanos most = 0;
+    for (const Nanos load : of(basis, step)) {
+      sum += static_cast<double>(load);
+      most = std::max(most, load);
+    }
+    means_[index(basis)].push_back(sum / working);
+    lost += static_cast<double>(most) - sum / working;
+  }
+  even_[index(basis)] = 1000 * lost < static_cast<double>(elapsed);
 }
 
 }  // namespace tcmpi::graph

@@ -9,6 +9,11 @@ enum class Basis : std::uint8_t { host, gpu };
 
 constexpr Kind kind_of(Basis basis) { return basis == Basis::host ? Kind::host : Kind::kernel; }
 
+/// A helper thread's time between its calls may be idleness.
+inline bool is_load(const Graph& graph, const Node& node, Basis basis) {
+  return graph.kind_of(node) == kind_of(basis) && !node.on_helper;
+}
+
 class Loads {
  public:
   Loads() = default;
@@ -22,12 +27,12 @@ class Loads {
     return std::span(loads_[index(basis)]).subspan(step * ranks_.size(), ranks_.size());
   }
 
-  /// Over the ranks that have any.
+  /// Over the ranks that have such work in any step.
   [[nodiscard]] double mean(Basis basis, std::uint32_t step) const {
     return means_[index(basis)][step];
   }
 
-  /// Whether evening it out would change no rank's time by as much as a thousandth of T.
+  /// Whether evening it out would take less than a thousandth of T off the steps.
   [[nodiscard]] bool is_even(Basis basis) const { return even_[index(basis)]; }
 
   /// Its place in `ranks()`, or -1.
@@ -46,6 +51,8 @@ class Loads {
 
  private:
   static std::size_t index(Basis basis) { return static_cast<std::size_t>(basis); }
+
+  void find_means(Basis basis, std::size_t steps, Nanos elapsed);
 
   std::vector<Rank> ranks_;
   std::vector<std::int32_t> columns_;  ///< by rank

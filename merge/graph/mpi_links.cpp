@@ -46,6 +46,7 @@ std::unordered_map<RowId, RowId> find_probes(const Scope& scope) {
 MpiLinks::MpiLinks(const Scope& scope)
     : links(scope.rows<MpiCall>().size()),
       traits(scope.rows<MpiCall>().size()),
+      partners(traits.size()),
       last_parts(scope.rows<timeline::Collective>().size(), no_row) {
   links.reserve(
       2 * (scope.rows<timeline::Message>().size() + scope.rows<timeline::CollectivePart>().size()));
@@ -72,6 +73,8 @@ void MpiLinks::link_messages(const Scope& scope) {
     const bool known =
         message.send_call != no_row && message.receive_call != no_row &&
         scope.clock_error_between(calls[message.send_call].rank, calls[message.receive_call].rank);
+    if (sent != no_row) partners[sent] += 3 * message.receiver + 1;
+    if (received != no_row) partners[received] += 7 * message.sender + 1;
     mark(message.send_call, communicates);
     mark(message.receive_call, communicates);
     for (const RowId end : {sent, received}) {
@@ -116,7 +119,10 @@ void MpiLinks::link_collectives(const Scope& scope) {
   for (RowId row = 0; row < std::ssize(parts); ++row) {
     const timeline::CollectivePart& part = parts[row];
     if (part.call == no_row) continue;
-    const timeline::CollectiveState state = collectives[part.collective].state;
+    const timeline::Collective& operation = collectives[part.collective];
+    if (operation.pattern == record::Pattern::from_root && part.rank == operation.root)
+      last_parts[part.collective] = row;
+    const timeline::CollectiveState state = operation.state;
     const bool compares =
         !lacks_clock[part.collective] && state != timeline::CollectiveState::mismatched;
     traits[part.call] |= communicates | collective;

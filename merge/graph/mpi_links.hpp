@@ -24,7 +24,9 @@ struct MpiLinks {
 
   Links<MpiRole> links;
   std::vector<std::uint8_t> traits;  ///< by call
-  /// By collective: the part that entered last.
+  /// By call: a hash of the ranks that its messages go to and come from.
+  std::vector<std::uint8_t> partners;
+  /// By collective: the part that entered last, or the root's where that is what all wait for.
   std::vector<timeline::RowId> last_parts;
 
  private:

@@ -9,10 +9,10 @@ using timeline::CollectivePart;
 using timeline::MpiCall;
 using timeline::RowId;
 
-// A call waited for its partner's progress if it ends soon after that came back into MPI: it had
-// lasted at least this long, and this many times as long as it then went on.
+// Where no rule says that a call needs another, it is taken to if it ends soon after that began:
+// it had then lasted this many times as long as it went on.
+constexpr Nanos wait_per_rest = 5;
 constexpr Nanos least_wait_for_progress = 50 * microsecond;
-constexpr Nanos wait_for_progress_per_rest = 5;
 
 }  // namespace
 
@@ -42,15 +42,24 @@ void MpiTies::enter(RowId call, NodeId node) {
   });
 }
 
-void MpiTies::follow_sender(RowId call, Nanos time) {
-  const MpiCall& send = scope_.rows<MpiCall>()[call];
-  if (starts_[call] != no_node) return weaver_.follow(starts_[call], Tie::late_sender);
-  if (send.start >= time) weaver_.outlast(hosts_.main_of(send.rank).last, Tie::late_sender);
+void MpiTies::follow_call(RowId call, Tie tie, Nanos time, bool is_certain) {
+  const MpiCall& partner = scope_.rows<MpiCall>()[call];
+  if (const NodeId start = starts_[call]; start != no_node) {
+    return is_certain ? weaver_.follow(start, tie) : weaver_.follow_if_last(start, tie);
+  }
+  // T ends within the wait, or the clocks are off.
+  if (partner.start >= time) weaver_.outlast(hosts_.main_of(partner.rank).last, tie);
 }
 
 void MpiTies::note_progress(NodeId node) {
   if (node == no_node) return;
   if (progress_ == no_node || weaver_[node].time > weaver_[progress_].time) progress_ = node;
+}
+
+bool MpiTies::ends_soon_after(NodeId other, const Node& end) const {
+  if (other == no_node) return false;
+  const Nanos came = weaver_[other].time;
+  return (came - weaver_.ready(end.previous, end.time)) / wait_per_rest >= end.time - came;
 }
 
 void MpiTies::leave_collective(const CollectivePart& part, Node& end) {
@@ -68,13 +77,17 @@ void MpiTies::leave_collective(const CollectivePart& part, Node& end) {
     follow_all(Tie::collective);
   } else if (whole.pattern == Pattern::from_root) {
     if (!is_root) weaver_.follow(meeting.root, Tie::late_broadcast);
+    if (!is_root && meeting.root == no_node && last.rank == whole.root &&
+        last.start <= end_of(part)) {
+      follow_call(last.call, Tie::late_broadcast, end.time, true);
+    }
   } else if (whole.pattern == Pattern::to_root) {
     if (is_root) {
       weaver_.follow(meeting.first_leaf, Tie::early_reduce);
       weaver_.settle(end);
       follow_all(Tie::late_contribution);
     }
-  } else {
+  } else if (ends_soon_after(meeting.last, end)) {
     weaver_.follow_if_last(meeting.last, Tie::collective);
   }
   note_progress(meeting.last_in_library);
@@ -84,16 +97,15 @@ void MpiTies::leave_collective(const CollectivePart& part, Node& end) {
 void MpiTies::leave(RowId call, Node& end) {
   progress_ = no_node;
   links_.links.for_each(call, [&](MpiRole role, RowId row) {
-    if (role == MpiRole::sender) follow_sender(row, end.time);
-    if (role == MpiRole::receiver) weaver_.follow(starts_[row], Tie::late_receiver);
-    if (role == MpiRole::likely_receiver) weaver_.follow_if_last(starts_[row], Tie::late_receiver);
+    if (role == MpiRole::sender) follow_call(row, Tie::late_sender, end.time, true);
+    if (role == MpiRole::receiver || role == MpiRole::likely_receiver) {
+      follow_call(row, Tie::late_receiver, end.time, role == MpiRole::receiver);
+    }
     if (role == MpiRole::progress) note_progress(starts_[row]);
     if (role == MpiRole::completes) leave_collective(scope_.rows<CollectivePart>()[row], end);
   });
-  if (progress_ == no_node) return;
-  const Nanos back = weaver_[progress_].time;
-  const Nanos waited = back - weaver_.ready(end.previous, end.time);
-  if (waited >= least_wait_for_progress && waited / wait_for_progress_per_rest >= end.time - back) {
+  if (ends_soon_after(progress_, end) &&
+      weaver_[progress_].time - weaver_.ready(end.previous, end.time) >= least_wait_for_progress) {
     weaver_.settle(end);
     weaver_.follow(progress_, Tie::late_progress);
   }

@@ -18,7 +18,8 @@ class MpiTies {
   void leave(timeline::RowId call, Node& end);
 
  private:
-  void follow_sender(timeline::RowId call, Nanos time);
+  void follow_call(timeline::RowId call, Tie tie, Nanos time, bool is_certain);
+  [[nodiscard]] bool ends_soon_after(NodeId other, const Node& end) const;
   void leave_collective(const timeline::CollectivePart& part, Node& end);
   void note_progress(NodeId node);
 

@@ -18,30 +18,55 @@ constexpr Nanos longest_time = INT64_MAX / 4;
 class Rests {
  public:
   Rests(const Graph& graph, const Loads& loads, const Scenario& scenario)
-      : graph_(graph), scenario_(scenario) {
+      : graph_(graph), loads_(loads), scenario_(scenario), kernel_times_(graph.tracked.size()) {
     if (scenario.balances_hosts && !loads.is_even(Basis::host))
       hosts_.emplace(graph, loads, Basis::host);
     if (scenario.balances_gpus && !loads.is_even(Basis::gpu))
       gpus_.emplace(graph, loads, Basis::gpu);
   }
 
-  [[nodiscard]] double of(const Node& node) const {
+  double of(const Node& node) {
     double rest = scenario_.activity_rests.empty() ? 1 : scenario_.activity_rests[node.activity];
     const Kind kind = graph_.kind_of(node);
-    if (kind == Kind::host && hosts_) rest *= hosts_->factor(node);
-    if (kind == Kind::kernel && gpus_) rest *= gpus_->factor(node);
-    if (node.ranges == 0 || may_hide_a_wait(kind)) return rest;
-    for (std::size_t bit = 0; bit < scenario_.range_rests.size(); ++bit) {
+    if (may_hide_a_wait(kind)) return rest;
+    for (std::size_t bit = 0; node.ranges != 0 && bit < scenario_.range_rests.size(); ++bit) {
       if ((node.ranges >> bit & 1) != 0) rest *= scenario_.range_rests[bit];
     }
+    if (node.on_helper || (!hosts_ && !gpus_) || loads_.column_of(node.rank) < 0) return rest;
+    const double time = rest * static_cast<double>(graph_.counted(node.own()));
+    if (kind < Kind::queue) host_time_ += time;
+    if (kind == Kind::kernel) kernel_times_[node.rank] += time;
+    if (kind == Kind::host && hosts_) rest *= hosts_->factor(node);
+    if (kind == Kind::kernel && gpus_) rest *= gpus_->factor(node);
     return rest;
+  }
+
+  /// After all nodes: the mean load, which some rank must still do however it is split.
+  [[nodiscard]] Nanos least_time() const {
+    double least = hosts_ ? host_time_ / static_cast<double>(loads_.ranks().size()) : 0;
+    double sum = 0;
+    double ranks = 0;
+    for (const double time : kernel_times_) {
+      sum += time;
+      if (time > 0) ++ranks;
+    }
+    if (gpus_ && ranks > 0) {
+      // Kernels that add up to more than T ran side by side.
+      const double at_once =
+          *std::ranges::max_element(kernel_times_) / static_cast<double>(graph_.scope.elapsed());
+      least = std::max(least, sum / ranks / std::max(1.0, at_once));
+    }
+    return std::llrint(std::min(least, static_cast<double>(longest_time)));
   }
 
  private:
   const Graph& graph_;
+  const Loads& loads_;
   const Scenario& scenario_;
   std::optional<EvenLoad> hosts_;
   std::optional<EvenLoad> gpus_;
+  double host_time_ = 0;
+  std::vector<double> kernel_times_;  ///< by rank
 };
 
 }  // namespace
@@ -75,7 +100,7 @@ Nanos replay_gain(const Graph& graph, const Loads& loads, Scenario scenario) {
                      [](const auto& a, const auto& b) { return a.node < b.node; });
   auto change = scenario.changes.begin();
   const Interval window = graph.scope.window();
-  const Rests rests(graph, loads, scenario);
+  Rests rests(graph, loads, scenario);
   std::vector<Nanos> times;
   Nanos unawaited = INT64_MIN;  // the job does not end before such GPU work has
   times.reserve(graph.nodes.size());
@@ -111,7 +136,8 @@ Nanos replay_gain(const Graph& graph, const Loads& loads, Scenario scenario) {
     }
     times.push_back(std::min(std::max(ready + own, launched), longest_time));
   }
-  return std::min(window.end - std::max(times.back(), unawaited), graph.scope.elapsed());
+  return std::min(window.end - std::max(times.back(), unawaited),
+                  graph.scope.elapsed() - rests.least_time());
 }
 
 }  // namespace tcmpi::graph

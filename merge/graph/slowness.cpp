@@ -38,7 +38,7 @@ std::vector<Piece> compare(const Graph& graph, const Loads& loads, Basis basis,
   const auto [first, end] = graph.iterations.within(graph.scope.window());
   const auto counts = [&, loop = std::pair(first, end)](const Node& node) {
     const std::int32_t iteration = graph.iteration_of_step[node.step];
-    return graph.kind_of(node) == kind_of(basis) &&
+    return is_load(graph, node, basis) &&
            (loop.first == loop.second || (iteration >= loop.first && iteration < loop.second));
   };
   std::vector<Piece> pieces(graph.activities.size());
@@ -131,8 +131,9 @@ Slowness explain_slowness(const Graph& graph, const Loads& loads, Basis basis,
   }
   if (const auto host = host_of_all(graph, loads, slow)) {
     return {Cause::slower_node,
-            fmt::format("The node is slower: all ranks on {} take {:.2f} times as long.", *host,
-                        slowdown + 1)};
+            fmt::format(
+                "Its node seems slower: all ranks on {}, and no others, take {:.2f} times as long.",
+                *host, slowdown + 1)};
   }
   return {};
 }

@@ -117,7 +117,10 @@ void StreamOrder::wait(const timeline::CudaWait& wait, Frontier& host) {
     merge_all(event, Tie::stream_event, streams_[stream].frontier);
   }
   if (wait.kind != WaitKind::host_for_context) return;
-  for (const std::uint32_t stream : contexts_[{wait.rank, wait.context}].used_streams) {
+  // What one such wait has covered, the host is behind from then on.
+  for (const std::uint32_t stream :
+       std::exchange(contexts_[{wait.rank, wait.context}].used_streams, {})) {
+    streams_[stream].was_used = false;
     for (Awaited work : streams_[stream].frontier) {
       work.tie = Tie::gpu;
       if (work.stream == stream) host.push_back(work);
@@ -138,6 +141,13 @@ void StreamOrder::pass(RowId call, Frontier& awaited, std::vector<WorkId>& launc
     events_[row] = {recorded_.size(), frontier.size()};
     recorded_.insert(recorded_.end(), frontier.begin(), frontier.end());
   });
+  const bool blocks = scope_.rows<timeline::CudaCall>()[call].blocking != 0;
+  // A small upload returns when what was before it is done, and may itself start later.
+  if (blocks && launched.size() == 1) {
+    add_frontier(
+        with_work(scope_, launched.front(), [&](const auto& row) { return stream_of(row); }),
+        Tie::gpu, awaited);
+  }
   if (launched.size() > 1) {
     std::ranges::stable_sort(launched, {}, [&](WorkId work) {
       return with_work(scope_, work, [](const auto& row) { return row.start; });
@@ -146,7 +156,7 @@ void StreamOrder::pass(RowId call, Frontier& awaited, std::vector<WorkId>& launc
   } else if (!launched.empty()) {
     launch(launched.front());
   }
-  const bool blocks = scope_.rows<timeline::CudaCall>()[call].blocking != 0;
+
   if (blocks && !launched.empty()) awaited.push_back({0, launched.back(), 0, Tie::gpu});
 }
 

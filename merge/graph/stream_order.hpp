@@ -65,8 +65,8 @@ class StreamOrder {
   struct Context {
     std::optional<std::uint32_t> default_stream;
     std::uint64_t default_work = 0;
-    Frontier since_default_work;  ///< on the streams that block it
-    std::vector<std::uint32_t> used_streams;
+    Frontier since_default_work;              ///< on the streams that block it
+    std::vector<std::uint32_t> used_streams;  ///< since the last wait for all of them
   };
 
   std::uint32_t stream_of(Rank rank, std::uint32_t context, std::uint32_t stream);

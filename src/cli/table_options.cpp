@@ -32,7 +32,8 @@ TableOptions::TableOptions(CLI::App& app)
       csv_(app.add_option("--csv", csv_table_, "Print one table as CSV")
                ->type_name("TABLE")
                ->excludes(json_)),
-      from_(app.add_option("--from", "Start here, such as 1.5s")->type_name("TIME")),
+      from_(app.add_option("--from", "Start this long after the first event, such as 1.5s")
+                ->type_name("TIME")),
       to_(app.add_option("--to", "End here")->type_name("TIME")),
       ranks_(app.add_option("--ranks", "Only these, such as 0-3,7")->type_name("LIST")),
       range_(app.add_option("--range", "Only from the first to the last NVTX range of this name")

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <map>
 #include <string>
+#include <thread>
 #include <vector>
 
 #ifdef WITH_NCCL
@@ -245,11 +246,84 @@ void slow_kernel(bool planted) {
 }
 #endif
 
+// In the next four, `relax` takes three times as long where that is planted. They differ in how the
+// host comes to wait for it, which a replay has to follow.
+void launch_relax(float* values, bool planted, cudaStream_t stream) {
+  relax<<<full_grid, block_size, 0, stream>>>(values, full_count,
+                                              (planted ? 300 : 100) * rounds_per_us);
+}
+
+void full_queue(bool planted) {
+  float* values = device_values(full_count);
+  const cudaStream_t stream = new_stream();
+  run_loop(10, [&] {
+    for (int launch = 0; launch < 300; ++launch) launch_relax(values, planted, stream);
+  });
+}
+
+void queries(bool planted) {
+  float* values = device_values(full_count);
+  const cudaStream_t stream = new_stream();
+  run_loop(20, [&] {
+    for (int launch = 0; launch < 20; ++launch) launch_relax(values, planted, stream);
+    while (cudaStreamQuery(stream) == cudaErrorNotReady)
+      std::this_thread::sleep_for(std::chrono::microseconds(20));
+  });
+}
+
+void graph(bool planted) {
+  float* values = device_values(2 * full_count);
+  const cudaStream_t stream = new_stream();
+  const cudaStream_t branch = new_stream();
+  const cudaEvent_t event = new_event();
+  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  prepare<<<full_grid, block_size, 0, stream>>>(values, full_count, 50 * rounds_per_us);
+  CHECK(cudaEventRecord(event, stream));
+  CHECK(cudaStreamWaitEvent(branch, event));
+  process<<<1, block_size, 0, branch>>>(values + full_count, block_size, 1000);
+  CHECK(cudaEventRecord(event, branch));
+  launch_relax(values, planted, stream);
+  CHECK(cudaStreamWaitEvent(stream, event));
+  finish<<<full_grid, block_size, 0, stream>>>(values, full_count, 50 * rounds_per_us);
+  cudaGraph_t captured = nullptr;
+  cudaGraphExec_t ready = nullptr;
+  CHECK(cudaStreamEndCapture(stream, &captured));
+  CHECK(cudaGraphInstantiate(&ready, captured));
+  run_loop(20, [&] {
+    for (int launch = 0; launch < 10; ++launch) CHECK(cudaGraphLaunch(ready, stream));
+    CHECK(cudaStreamSynchronize(stream));
+  });
+}
+
+void helper_thread(bool planted) {
+  float* values = device_values(full_count);
+  const cudaStream_t stream = new_stream();
+  int gpu = 0;
+  CHECK(cudaGetDevice(&gpu));
+  run_loop(20, [&] {
+    prepare<<<full_grid, block_size, 0, stream>>>(values, full_count, 1000 * rounds_per_us);
+    nvtxRangePushA("backward");
+    std::thread([&] {
+      CHECK(cudaSetDevice(gpu));
+      for (int launch = 0; launch < 20; ++launch) launch_relax(values, planted, stream);
+    }).join();
+    nvtxRangePop();
+    CHECK(cudaStreamSynchronize(stream));
+  });
+}
+
 const std::map<std::string, void (*)(bool)> scenarios = {
-    {"pageable_copies", pageable_copies}, {"blocking_copies", blocking_copies},
-    {"synchronisation", synchronisation}, {"one_stream", one_stream},
-    {"default_stream", default_stream},   {"tiny_kernels", tiny_kernels},
+    {"pageable_copies", pageable_copies},
+    {"blocking_copies", blocking_copies},
+    {"synchronisation", synchronisation},
+    {"one_stream", one_stream},
+    {"default_stream", default_stream},
+    {"tiny_kernels", tiny_kernels},
     {"small_grids", small_grids},
+    {"full_queue", full_queue},
+    {"queries", queries},
+    {"graph", graph},
+    {"helper_thread", helper_thread},
 #ifdef WITH_NCCL
     {"slow_kernel", slow_kernel},
 #endif

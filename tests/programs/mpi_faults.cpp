@@ -70,6 +70,17 @@ void nonblocking_collective() {
   }
 }
 
+void taking_turns() {
+  int baton = 0;
+  for (int step = 0; step < iterations; ++step) {
+    if (planted() && rank == 1)
+      MPI_Recv(&baton, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    work(20);
+    if (planted() && rank == 0) MPI_Send(&baton, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
+    sum_up();
+  }
+}
+
 void exposed_communication() {
   const int count = planted() ? 8 << 20 : 1024;
   std::vector<double> mine(count, 1);
@@ -186,6 +197,7 @@ int main(int argc, char** argv) {
                        {"nonblocking_collective", nonblocking_collective},
                        {"exposed_communication", exposed_communication},
                        {"tiny_messages", tiny_messages},
+                       {"taking_turns", taking_turns},
                        {"message", late<message>},
                        {"synchronous_send", late<synchronous_send>},
                        {"probe", late<probe>},

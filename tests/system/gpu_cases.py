@@ -25,6 +25,9 @@ FAULTS = [
     "slow_kernel",
 ]
 
+# The kernel relax takes three times as long where these are planted.
+REPLAYS = ["full_queue", "queries", "graph", "helper_thread"]
+
 # Left to itself, mpirun would keep all of a single rank's threads on one core.
 ONE_RANK = [*mpirun(1), "--bind-to", "none"]
 

@@ -15,6 +15,7 @@ FAULTS = {
     "chain": (6, "straggler", [5]),
     "nonblocking_collective": (4, "straggler", [1]),
     "exposed_communication": (2, "exposed_communication", [0, 1]),
+    "taking_turns": (2, "serialised_ranks", [0, 1]),
     "tiny_messages": (2, "tiny_messages", [0, 1]),
 }
 

@@ -208,7 +208,7 @@ def test_wrong_usage_is_refused_before_any_merge(recorded, options, hint):
 
 
 def test_what_the_runs_lack_is_named(recorded, tmp_path):
-    a, b = recorded(2, "exchange"), recorded(2, "paused")
+    a, b = recorded(2, "exchange"), recorded(1, "hosts")
     assert "nowhere" in run(TCMPI, "diff", a, tmp_path / "nowhere", status=1).stderr
     assert not (a / "timeline.h5").exists()
     (tmp_path / "notes").write_text("not a timeline")

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 from gpu import gpu_runs
-from gpu_cases import CASES, FAULTS, record_live
+from gpu_cases import CASES, FAULTS, REPLAYS, record_live
 from harness import FIXTURES, ROOT, TCMPI, report, run, warnings
 
 runs = gpu_runs(record_live, version=4)
@@ -67,7 +67,10 @@ def test_a_slow_kernel_is_traced_through_nccl(runs):
     assert nccl == sum(wait["total_ns"] for wait in result["nccl_waits"])
     path = report(runs("fault-slow_kernel-planted").directory, "--range", "loop")["critical_path"]
     assert (path[0]["name"], path[0]["rank"]) == (root["name"], 1)
-    assert "share a GPU" in warnings(runs("fault-slow_kernel-healthy").report)
+    healthy = runs("fault-slow_kernel-healthy")
+    assert "share a GPU" in warnings(healthy.report)
+    for name in ("loop", "iteration"):
+        assert report(healthy.directory, "--range", name)["findings"] == []
 
 
 def test_jacobi_without_its_copies_is_predicted_within_ten_percent(runs):
@@ -76,6 +79,16 @@ def test_jacobi_without_its_copies_is_predicted_within_ten_percent(runs):
     measured = loop_time(runs("case-jacobi-resident"))
     print(f"predicted {row['predicted_ns']} ns, measured {measured} ns")
     assert row["predicted_ns"] == pytest.approx(measured, rel=0.1)
+
+
+@pytest.mark.parametrize("name", REPLAYS)
+def test_a_faster_kernel_is_predicted_within_ten_percent(runs, name):
+    slow, fast = runs(f"fault-{name}-planted"), runs(f"fault-{name}-healthy")
+    change = "range:backward=3" if name == "helper_thread" else "kernel:relax=3"
+    (row,) = report(slow.directory, "--range", "loop", "--what-if", change)["what_if"]
+    print(f"{name}: predicted {row['predicted_ns']} ns, measured {loop_time(fast)} ns")
+    assert row["predicted_ns"] == pytest.approx(loop_time(fast), rel=0.1)
+    assert slow.report["findings"] == fast.report["findings"] == []
 
 
 def test_small_gemms_are_found_and_numbered_ranges_are_the_iterations(runs):

@@ -94,6 +94,43 @@ TEST(Imbalance, TellsARankThatIsAlwaysSlowFromOneThatMoves) {
   EXPECT_NEAR(integer(moving, "findings", 0, "gain_ns"), 8 * 15 * ms, us);
 }
 
+TEST(Imbalance, OneBadIterationIsNeitherSteadyNorMoving) {
+  const auto report = analyses::analyse(
+      loop(4, 20, [](Rank rank, int step) { return (rank == 1 && step == 7 ? 110 : 10) * ms; }));
+  EXPECT_EQ(text(report, "imbalance", 0, "pattern"), "occasional");
+  EXPECT_NE(report.table("findings").get<tables::TextList>(0, "evidence").back().find("number 7"),
+            std::string::npos);
+}
+
+TEST(Imbalance, TwoRanksCanEachBeSlowInAPhaseOfTheirOwn) {
+  SyntheticRun run(4);
+  for (Rank rank = 0; rank < 4; ++rank) {
+    for (Nanos start = 0; start < 600 * ms; start += 60 * ms) {
+      run[rank].range("step", start, start + 60 * ms);
+      run[rank].collective("MPI_Barrier", start + (rank == 0 ? 30 : 10) * ms, start + 30 * ms);
+      run[rank].collective("MPI_Allreduce", start + (rank == 3 ? 60 : 40) * ms - us,
+                           start + 60 * ms - us);
+    }
+  }
+  const auto report = run.report(600 * ms);
+  EXPECT_EQ(text(report, "imbalance", 0, "pattern"), "steady");
+  EXPECT_EQ(report.table("findings").get<tables::RankList>(0, "ranks"), (tables::RankList{0, 3}));
+  EXPECT_NEAR(integer(report, "findings", 0, "gain_ns"), 300 * ms, ms);
+}
+
+TEST(Imbalance, AnIdleThreadIsNoLoad) {
+  SyntheticRun run(2);
+  for (Nanos start = 0; start < 200 * ms; start += 10 * ms) {
+    for (const Rank rank : {0, 1})
+      run[rank].collective("MPI_Barrier", start + 9 * ms, start + 10 * ms);
+    run[0].range("log", start + 8 * ms, start + 8 * ms + us);
+    run[0].recording.rows<record::RangeBegin>().back().thread = 7;
+  }
+  const auto report = run.report(200 * ms);
+  EXPECT_EQ(text(report, "imbalance", 0, "pattern"), "even");
+  EXPECT_EQ(integer(report, "what_if", 0, "gain_ns"), 0);
+}
+
 TEST(Imbalance, ANodeIsSlowerWhereAllItsRanksAre) {
   const auto report =
       analyses::analyse(loop(6, 8, [](Rank rank, int) { return (rank / 2 == 1 ? 15 : 10) * ms; }));
@@ -144,6 +181,59 @@ TEST(WhatIf, PredictsAnEvenLoadAnInstantNetworkAndAFasterRange) {
   EXPECT_NEAR(integer(both, "what_if", 2, "predicted_ns"), 8 * 14 * ms, us);
 }
 
+TEST(WhatIf, BalancesRanksWhoseWorkLiesBetweenDifferentCalls) {
+  SyntheticRun run(2);
+  for (Nanos start = 0; start < 300 * ms; start += 30 * ms) {
+    run[0].send(1, start + 30 * ms - us, start + 30 * ms - us);
+    run[1].send(0, start + us, start + us);
+    run[1].receive(0, start + 10 * ms, start + 30 * ms);
+    run[0].receive(1, start + 30 * ms - us, start + 30 * ms);
+  }
+  EXPECT_NEAR(predicted(run.timeline(300 * ms), "balanced"), 200 * ms, ms);
+}
+
+TEST(WhatIf, FollowsTheThreadThatDoesAllTheCommunication) {
+  SyntheticRun run(2);
+  for (Rank rank = 0; rank < 2; ++rank) {
+    for (Nanos start = 0; start < 300 * ms; start += 30 * ms) {
+      run[rank].collective("MPI_Barrier", start + (10 + 20 * rank) * ms - us, start + 30 * ms - us);
+      run[rank].recording.rows<record::MpiCall>().back().thread = 7;
+    }
+  }
+  EXPECT_NEAR(predicted(run.timeline(300 * ms), "balanced"), 200 * ms, ms);
+}
+
+TEST(WhatIf, KernelsThatOverlapOnAStreamKeepTheirOrder) {
+  SyntheticRun run(1);
+  run[0].use_gpu("GPU");
+  for (Nanos at = 0; at < 100; ++at) {
+    run[0].kernel("relax", at * ms, (at + 1) * ms + (at < 99 ? 20 * us : 0), 1,
+                  run[0].cuda_call("cudaLaunchKernel", at * us, at * us));
+  }
+  run[0].synchronise(100 * us, 100 * ms);
+  EXPECT_NEAR(predicted(run.timeline(100 * ms), "kernel:relax=2"), 50 * ms, 100 * us);
+}
+
+TEST(WhatIf, AnUploadThatStartsAfterItsCallHasWaitedForTheKernelBefore) {
+  SyntheticRun run(1);
+  SyntheticRank& rank = run[0];
+  rank.use_gpu("GPU");
+  rank.kernel("relax", ms, 81 * ms, 2);
+  rank.copy(81 * ms + 20 * us, 81 * ms + 25 * us);
+  rank.recording.rows<record::Copy>().back().correlation =
+      rank.cuda_call("cudaMemcpy", 2 * ms, 81 * ms);
+  EXPECT_EQ(predicted(run.timeline(100 * ms), "kernel:relax=2"), 60 * ms);
+}
+
+TEST(WhatIf, AThreadThatPrefetchesDoesNotHoldUpTheMainOne) {
+  SyntheticRun run(1);
+  run[0].use_gpu("GPU");
+  run[0].range("prepare", 0, 80 * ms);
+  run[0].copy(79 * ms, 80 * ms);
+  run[0].recording.rows<record::CudaCall>().back().thread = 7;
+  EXPECT_EQ(predicted(run.timeline(100 * ms), "range:prepare=2"), 60 * ms);
+}
+
 TEST(WhatIf, AKernelBesideThePathGainsNothingAndOneOnItOnlyUntilAnotherTakesOver) {
   SyntheticRun run(1);
   run[0].use_gpu("GPU");
@@ -161,7 +251,7 @@ TEST(WhatIf, AHostThatSpinsOnQueriesWaitsForItsKernel) {
   SyntheticRun run(1);
   run[0].use_gpu("GPU");
   run[0].kernel("relax", ms, 11 * ms);
-  for (Nanos time = ms; time < 11 * ms; time += 5 * us) {
+  for (Nanos time = ms; time < 11 * ms; time += 60 * us) {
     run[0].cuda_call("cudaStreamQuery", time, time + us);
     run[0].recording.rows<record::CudaCall>().back().result = 600;
   }

@@ -174,6 +174,13 @@ TEST(Diff, WhatWasLeftOutIsNeitherGoneNorZero) {
   EXPECT_EQ(outcome(a, without_cuda(), "call:MPI_Barrier=1s"), "holds");
 }
 
+TEST(Diff, APauseIsNoGain) {
+  Timeline paused = work({99 * ms});
+  paused.add(timeline::Pause{10 * ms, 50 * ms, 0, record::Hold::size});
+  EXPECT_EQ(outcome(work({99 * ms}), paused, "5%"), "unchecked");
+  EXPECT_EQ(outcome(paused, paused, "5%"), "holds");
+}
+
 TEST(Diff, LostRecordsAreNoGain) {
   Timeline b = kernels({{"relax", 10 * ms}});
   b.rows<timeline::Process>()[1].gpu_events_lost = 4;

@@ -83,6 +83,37 @@ TEST(Sharing, AGpuOrACoreGivesAWarningAndNoFinding) {
   }
 }
 
+TEST(StarvedGpu, IsNotFoundWhereKernelsOnSeveralStreamsKeepItBusy) {
+  SyntheticRun run(1);
+  run[0].use_gpu("GPU");
+  for (Nanos at = 0; at < 200; ++at)
+    run[0].kernel("relax", at * ms + 20 * us, (at + 1) * ms, 1 + at % 4);
+  run[0].synchronise(199 * ms + 30 * us, 200 * ms, 4);
+  EXPECT_EQ(ids_in(run.report(200 * ms)), Ids{});
+}
+
+TEST(Straggler, WorkersBesideAnIdleDispatcherAreNone) {
+  SyntheticRun run(4);
+  for (Rank rank = 0; rank < 4; ++rank)
+    run[rank].collective("MPI_Barrier", (rank == 0 ? 1 : 99) * ms, 100 * ms);
+  EXPECT_EQ(ids_in(run.report(100 * ms)), Ids{});
+}
+
+TEST(Straggler, WorkThatNobodyWaitsForIsNamedFromTheCriticalPath) {
+  SyntheticRun run(2);
+  for (Rank rank = 0; rank < 2; ++rank) {
+    run[rank].range("compute", 0, (19 + rank) * ms);
+    run[rank].collective("MPI_Barrier", (19 + rank) * ms, 20 * ms);
+  }
+  run[1].range("write", 20 * ms, 100 * ms);
+  assembly::Run files = run.finish(100 * ms);
+  record::MpiCall& finalize = files.recordings[0].rows<record::MpiCall>().back();
+  finalize.start = run[0].at(20 * ms);
+  finalize.duration = run[0].at(101 * ms) - finalize.start;
+  const tables::Report report = analyses::analyse(assembly::assemble(files));
+  EXPECT_TRUE(text(report, "findings", 0, "message").ends_with("in range write."));
+}
+
 TEST(Straggler, AnImbalanceThatKernelsHideIsNone) {
   SyntheticRun run(2);
   for (Rank rank = 0; rank < 2; ++rank) {

@@ -62,6 +62,51 @@ TEST(LateReceiver, CountsOnlyWhileTheSendBlocks) {
   EXPECT_EQ(waits_in(run.report(end)), (Waits{{"late_receiver", 0, 1, 20 * ms}}));
 }
 
+TEST(LateReceiver, AndALateRootAreSeenWhereTheSelectionEndsFirst) {
+  SyntheticRun send(2);
+  send[0].send(1, 40 * ms, 91 * ms);
+  send[1].receive(0, 90 * ms, 91 * ms);
+  EXPECT_EQ(waits_in(send.report(end, {{}, 61 * ms, {}})),
+            (Waits{{"late_receiver", 0, 1, 20 * ms}}));
+  SyntheticRun cast(3);
+  for (const Rank rank : {0, 1, 2}) {
+    cast[rank].collective("MPI_Bcast", std::array{40, 90, 95}[rank] * ms, 96 * ms,
+                          Pattern::from_root, 1);
+  }
+  EXPECT_EQ(waits_in(cast.report(end, {{}, 61 * ms, {}})),
+            (Waits{{"late_broadcast", 0, 1, 20 * ms}}));
+}
+
+TEST(Collectives, PollsForSomethingElseAreNoPartOfTheWait) {
+  SyntheticRun run(2);
+  SyntheticRank& late = run[1];
+  late.add(record::MpiPoll{.start = late.at(ms),
+                           .duration = late.at(80 * ms) - late.at(0),
+                           .inside = late.at(40 * ms) - late.at(0),
+                           .calls = 1000,
+                           .function = late.string("MPI_Iprobe"),
+                           .thread = SyntheticRank::main_thread});
+  late.collective("MPI_Allreduce", 90 * ms, 91 * ms);
+  run[0].collective("MPI_Allreduce", 20 * ms, 91 * ms);
+  EXPECT_EQ(waits_in(run.report(end)), (Waits{{"collective", 0, 1, 70 * ms}}));
+}
+
+TEST(Collectives, ANeighbourhoodDoesNotWaitForWhoeverEntersDuringItsTransfer) {
+  SyntheticRun run(4);
+  for (Rank rank = 0; rank < 4; ++rank) {
+    const Nanos start = (10 + rank / 2 * 30) * ms;
+    run[rank].collective("MPI_Neighbor_alltoall", start, start + 40 * ms, Pattern::unordered);
+  }
+  EXPECT_EQ(waits_in(run.report(end)), Waits{});
+}
+
+TEST(Collectives, WaitsInThoseOnFilesAreUnavailable) {
+  SyntheticRun run(2);
+  run[0].call("MPI_File_write_all", 20 * ms, 99 * ms);
+  run[1].call("MPI_File_write_all", 90 * ms, 99 * ms);
+  EXPECT_FALSE(run.report(end).table("waits").measured);
+}
+
 TEST(Collectives, AllWaitForTheLastToEnter) {
   SyntheticRun run(3);
   for (Rank rank = 0; rank < 3; ++rank)
@@ -110,6 +155,17 @@ TEST(RootCause, FollowsAChainPastRanksThatWorkInBetween) {
   EXPECT_EQ(integer(report, "root_causes", 0, "direct_ns"), 50 * ms);
   EXPECT_EQ(integer(report, "waits", 0, "caused_by"), 2);
   EXPECT_EQ(integer(report, "waits", 0, "root_rank"), 0);
+}
+
+TEST(RootCause, IsFoundWhereTheSelectionCutsTheChain) {
+  SyntheticRun run(3);
+  run[2].send(1, 90 * ms, 90 * ms);
+  run[1].receive(2, 10 * ms, 90 * ms);
+  run[1].send(0, 90 * ms, 90 * ms);
+  run[0].receive(1, 11 * ms, 90 * ms);
+  const auto report = run.report(end, {{}, 61 * ms, {}});
+  EXPECT_EQ(integer(report, "root_causes", 0, "rank"), 2);
+  EXPECT_GT(share(report, "root_causes", 0, "share"), 0.99);
 }
 
 TEST(RootCause, IsWhatTookLongerAndNotWhatCameLast) {

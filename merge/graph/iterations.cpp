@@ -149,7 +149,7 @@ std::optional<Iterations> from_operations(const Graph& graph, ForEach for_each, 
   const auto sampled = std::ranges::find(graph.tracked, true) - graph.tracked.begin();
   for_each([&](Rank rank, const Symbol& symbol, Nanos /*time*/) {
     const std::size_t id = uses.position_of({rank, symbol.name, symbol.detail});
-    Use& use = uses.begin()[id].second;
+    Use& use = uses.entry_at(id).second;
     use = {symbol, use.count + 1};
     if (rank == sampled && sample.size() < sample_size) sample.push_back(id);
   });
@@ -159,7 +159,7 @@ std::optional<Iterations> from_operations(const Graph& graph, ForEach for_each, 
   std::map<std::uint32_t, std::int64_t> in_period;
   for (std::size_t at = 0; at < period; ++at)
     ++in_period[sample[(sample.size() - period) / 2 + at]];
-  const auto use_of = [&](const auto& entry) { return uses.begin()[entry.first].second; };
+  const auto use_of = [&](const auto& entry) { return uses.entry_at(entry.first).second; };
   const auto marker = std::ranges::min_element(in_period, {}, [&](const auto& entry) {
     return std::tuple(use_of(entry).count < fewest_iterations * entry.second, entry.second,
                       !use_of(entry).symbol.is_collective, use_of(entry).count);

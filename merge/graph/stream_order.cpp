@@ -60,7 +60,7 @@ std::uint32_t StreamOrder::stream_of(Rank rank, std::uint32_t context, std::uint
 void StreamOrder::add_frontier(std::uint32_t stream, Tie tie, Frontier& to) {
   merge_all(streams_[stream].frontier, tie, to);
   if (streams_[stream].kind == StreamKind::legacy) {
-    merge_all(contexts_.begin()[streams_[stream].context].second.since_default_work, tie, to);
+    merge_all(contexts_.entry_at(streams_[stream].context).second.since_default_work, tie, to);
   }
 }
 
@@ -69,7 +69,7 @@ void StreamOrder::launch(WorkId work) {
     return Awaited{row.start, work, stream_of(row), Tie::stream_event};
   });
   Stream& stream = streams_[self.stream];
-  Context& context = contexts_.begin()[stream.context].second;
+  Context& context = contexts_.entry_at(stream.context).second;
   if (!std::exchange(stream.was_used, true)) context.used_streams.push_back(self.stream);
   if (stream.kind == StreamKind::legacy) {
     merge_all(context.since_default_work, Tie::default_stream, stream.frontier);

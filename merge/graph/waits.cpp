@@ -80,7 +80,7 @@ class Tracer {
       main.add(weight.root,
                static_cast<float>(weight.amount / total * static_cast<double>(cost + 1)));
       if (!booked) continue;
-      Waits::Root& root = roots_.begin()[weight.root].second;
+      Waits::Root& root = roots_.entry_at(weight.root).second;
       root.cost += part;
       if (weight.is_direct) root.direct += part;
     }
@@ -88,7 +88,7 @@ class Tracer {
   }
 
   [[nodiscard]] Waits::Root root(std::uint32_t id) const {
-    const auto& [key, costs] = roots_.begin()[id];
+    const auto& [key, costs] = roots_.entry_at(id);
     return {key.first, key.second, costs.cost, costs.direct};
   }
   [[nodiscard]] std::size_t roots() const { return roots_.size(); }

@@ -31,6 +31,9 @@ class FlatMap {
 
   Value& operator[](const Key& key) { return entries_[position_of(key)].second; }
 
+  auto& entry_at(std::size_t position) { return entries_[position]; }
+  [[nodiscard]] const auto& entry_at(std::size_t position) const { return entries_[position]; }
+
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
   auto begin() { return entries_.begin(); }
   auto end() { return entries_.end(); }

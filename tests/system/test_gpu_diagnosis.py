@@ -2,13 +2,23 @@
 
 import re
 import shlex
+import shutil
 
 import pytest
-from gpu import gpu_runs
+from gpu import HAS_GPU, Run, gpu_runs
 from gpu_cases import CASES, FAULTS, REPLAYS, record_live
 from harness import FIXTURES, ROOT, TCMPI, report, run, warnings
 
-runs = gpu_runs(record_live, version=4)
+def unless_throttled(directory):
+    """A GPU that is really throttled has a fault of its own, and its times do not compare."""
+    case = Run(directory)
+    if any(finding["id"] == "throttling" for finding in case.report["findings"]):
+        assert HAS_GPU, "a recording of a sound GPU is said to be throttled"
+        pytest.skip("this GPU is throttled")
+    return case
+
+
+runs = gpu_runs(record_live, version=4, make=unless_throttled)
 
 # The slow run, its healthy twin, and the finding.
 PAIRS = [
@@ -48,6 +58,19 @@ def test_the_first_finding_is_the_planted_one_and_its_twin_has_none(runs, slow, 
     saved = loop_time(runs(slow)) - loop_time(runs(healthy))
     print(f"{slow}: predicted a gain of {first['gain_ns']} ns, measured {saved} ns")
     assert 0.33 * saved < first["gain_ns"] < 1.5 * saved
+
+
+def test_a_gpu_with_a_low_power_limit_is_found(tmp_path):
+    capped, sound = (
+        Run(shutil.copytree(FIXTURES / "format-4" / name, tmp_path / name))
+        for name in ("gpu-power-capped", "gpu-case-training-prefetched")
+    )
+    (finding,) = capped.report["findings"]
+    assert finding["id"] == "throttling"
+    assert "(power cap), down to 570 of 1980 MHz" in finding["message"]
+    saved = loop_time(capped) - loop_time(sound)
+    print(f"power cap: predicted a gain of {finding['gain_ns']} ns, measured {saved} ns")
+    assert saved / 4 < finding["gain_ns"] < saved  # two readings cover the whole loop
 
 
 def test_the_default_stream_is_named_only_where_it_serialises(runs):
@@ -106,7 +129,7 @@ def test_the_variants_of_a_case_study_compute_the_same(runs, name):
 
 def test_the_tutorial_shows_what_tcmpi_prints(tmp_path):
     for recording in (FIXTURES / "format-4").glob("gpu-case-*"):
-        run("cp", "-r", recording, tmp_path / recording.name.removeprefix("gpu-case-"))
+        shutil.copytree(recording, tmp_path / recording.name.removeprefix("gpu-case-"))
     tutorial = (ROOT / "docs" / "tutorial.md").read_text()
     shown = re.findall(r"^\$ tcmpi ((?:report|diff) .*)\n([^$`]*)", tutorial, re.MULTILINE)
     assert len(shown) >= 8

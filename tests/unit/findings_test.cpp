@@ -23,7 +23,7 @@ tables::Report throttled(std::int64_t reason) {
   for (Nanos start = 0; start < 150 * ms;) {
     const bool slow = start >= 50 * ms;
     const Nanos end = start + (slow ? 20 : 10) * ms;
-    run[0].add(record::GpuSensor{.time = run[0].at(start),
+    run[0].add(record::GpuSensor{.time = run[0].at(start + (end - start) / 4),
                                  .throttle_reasons = slow ? reason : 0,
                                  .sm_megahertz = slow ? 900 : 1800});
     run[0].kernel("relax", start + 10 * us, end);

@@ -4,7 +4,18 @@ import shutil
 from functools import cache
 
 import pytest
-from harness import FIXTURES, ROOT, SOLVER, TCMPI, printed_values, program, record, report, run
+from harness import (
+    FIXTURES,
+    ROOT,
+    SOLVER,
+    TCMPI,
+    installed,
+    printed_values,
+    program,
+    record,
+    report,
+    run,
+)
 
 SOURCE = (ROOT / "tests" / "programs" / "mpi_faults.cpp").read_text().splitlines()
 
@@ -153,3 +164,36 @@ def test_totals_give_no_waits_and_no_prediction(tmp_path):
         assert "--summary" in result["why_empty"][name]
     assert result["ranks"][0]["wait_ns"] is result["ranks"][0]["critical_path_ns"] is None
     assert "--summary" in run(TCMPI, "report", tmp_path, "--what-if", "balanced", status=2).stderr
+
+
+# The atoms fill the left half of the box, so that one rank has nine tenths of them.
+LOPSIDED_MELT = """
+units lj
+processors 2 1 1
+lattice fcc 0.8442
+region box block 0 30 0 10 0 10
+region left block 2 17 0 10 0 10
+create_box 1 box
+create_atoms 1 region left
+mass 1 1.0
+velocity all create 0.5 1 loop geom
+pair_style lj/cut 2.5
+pair_coeff 1 1 1.0 1.0
+neigh_modify every 20 delay 0 check no
+fix 1 all nve
+{}
+run 400
+"""
+
+
+def test_lammps_is_predicted_to_gain_from_its_own_balancing(tmp_path):
+    def melt(name, command):
+        (tmp_path / f"{name}.in").write_text(LOPSIDED_MELT.format(command))
+        record(tmp_path / name, 2, installed("lmp"), "-in", f"{name}.in", cwd=tmp_path)
+        return report(tmp_path / name, "--what-if", "balanced")
+
+    lopsided, balanced = melt("lopsided", ""), melt("balanced", "balance 1.0 shift x 20 1.0")
+    predicted = lopsided["what_if"][0]["predicted_ns"]
+    print(f"predicted {predicted} ns, measured {balanced['run']['elapsed_ns']} ns")
+    assert (lopsided["findings"][0]["id"], lopsided["findings"][0]["ranks"]) == ("straggler", [0])
+    assert 0.5 < predicted / lopsided["run"]["elapsed_ns"] < 0.8

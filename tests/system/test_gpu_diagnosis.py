@@ -9,6 +9,7 @@ from gpu import HAS_GPU, Run, gpu_runs
 from gpu_cases import CASES, FAULTS, REPLAYS, record_live
 from harness import FIXTURES, ROOT, TCMPI, report, run, warnings
 
+
 def unless_throttled(directory):
     """A GPU that is really throttled has a fault of its own, and its times do not compare."""
     case = Run(directory)

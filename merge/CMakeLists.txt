@@ -54,10 +54,10 @@ tcmpi_library(tcmpi_scope
 
 tcmpi_library(tcmpi_graph
   SOURCES graph/activities.cpp graph/build.cpp graph/call_kinds.cpp graph/critical_path.cpp
-          graph/delay.cpp graph/even_load.cpp graph/gpu_tracks.cpp graph/host_tracks.cpp
-          graph/imbalance.cpp graph/iterations.cpp graph/loads.cpp graph/mpi_links.cpp
-          graph/mpi_ties.cpp graph/replay.cpp graph/slowness.cpp graph/stream_order.cpp
-          graph/waits.cpp graph/weaver.cpp
+          graph/delay.cpp graph/even_load.cpp graph/gpu_tracks.cpp graph/host_calls.cpp
+          graph/host_tracks.cpp graph/imbalance.cpp graph/iterations.cpp graph/loads.cpp
+          graph/mpi_links.cpp graph/mpi_ties.cpp graph/replay.cpp graph/slowness.cpp
+          graph/stream_order.cpp graph/waits.cpp graph/weaver.cpp
   USES tcmpi_parallel tcmpi_scope)
 
 tcmpi_library(tcmpi_analyses

@@ -6,7 +6,6 @@
 namespace tcmpi::analyses {
 namespace {
 
-using graph::Activity;
 using tables::Table;
 using tables::Unavailable;
 using tables::Unit;
@@ -23,7 +22,7 @@ Table with_activity_columns(Table table) {
   return table;
 }
 
-std::vector<Value> with_activity(std::vector<Value> row, const Activity& activity) {
+std::vector<Value> with_activity(std::vector<Value> row, const graph::Activity& activity) {
   row.insert(row.end(), {activity.in_words(), activity.kind_name()});
   for (const std::string* text : {&activity.name, &activity.range, &activity.place}) {
     row.push_back(text->empty() ? Value() : Value(*text));

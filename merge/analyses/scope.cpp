@@ -44,7 +44,8 @@ Interval default_window(const timeline::Timeline& timeline) {
   return window;
 }
 
-/// From the first start to the last end of the ranges with this name.
+/// From the first start to the last end of the ranges with this name, and of the GPU work that was
+/// launched meanwhile.
 Interval span_of_ranges(const timeline::Timeline& timeline, const std::string& pattern) {
   const timeline::StringSet named(
       timeline.strings, [&](const std::string& name) { return range_matches(pattern, name); });
@@ -53,6 +54,17 @@ Interval span_of_ranges(const timeline::Timeline& timeline, const std::string& p
     if (named.has(range.name))
       span = {std::min(span.start, range.start), std::max(span.end, end_of(range))};
   }
+  const Interval launches = span;
+  const auto include = [&](const auto& works) {
+    for (const auto& work : works) {
+      if (work.call == timeline::no_row) continue;
+      const Nanos launch = timeline.rows<timeline::CudaCall>()[work.call].start;
+      if (launch >= launches.start && launch < launches.end)
+        span.end = std::max(span.end, end_of(work));
+    }
+  };
+  include(timeline.rows<timeline::Kernel>());
+  include(timeline.rows<timeline::Copy>());
   if (span.length() > 0) return span;
   throw Error(fmt::format("--range: no range is named '{}'; `--csv ranges` lists them", pattern),
               Error::usage);

@@ -13,7 +13,6 @@
 namespace tcmpi::analyses {
 namespace {
 
-using graph::Activity;
 using graph::Kind;
 using graph::Scenario;
 using tables::Unit;
@@ -28,7 +27,7 @@ constexpr std::array<std::pair<std::string_view, Target>, 4> named_targets{
      {"copy", Target::copy},
      {"call", Target::call}}};
 
-bool is_of(Target target, const Activity& activity) {
+bool is_of(Target target, const graph::Activity& activity) {
   const std::string_view kind = activity.kind_name();
   if (target == Target::range) return !activity.range.empty();
   if (target == Target::kernel) return kind == "kernel" || activity.kind == Kind::nccl;
@@ -41,7 +40,7 @@ bool is_of(Target target, const Activity& activity) {
 [[noreturn]] void refuse_name(const Diagnosis& diagnosis, const WhatIf& what_if) {
   std::map<std::string, Nanos> times;
   for (graph::ActivityId id = 0; id < diagnosis.graph.activities.size(); ++id) {
-    const Activity& activity = diagnosis.graph.activities[id];
+    const graph::Activity& activity = diagnosis.graph.activities[id];
     if (!is_of(what_if.target, activity)) continue;
     const bool is_range = what_if.target == Target::range;
     times[brief_name(is_range ? activity.range : without_signature(activity.name))] +=
@@ -63,7 +62,7 @@ void apply(const Diagnosis& diagnosis, const WhatIf& what_if, std::size_t range_
            Scenario& scenario) {
   const graph::Graph& graph = diagnosis.graph;
   const double rest = 1 / what_if.times_faster;
-  const auto is_named = [&](const Activity& activity) {
+  const auto is_named = [&](const graph::Activity& activity) {
     return is_of(what_if.target, activity) && name_matches(what_if.name, activity.name);
   };
   bool found = true;

@@ -11,7 +11,10 @@ namespace {
 
 // A finding must gain both.
 constexpr double least_share_of_busy_time = 0.1;
-constexpr double least_share_of_run = 0.02;
+constexpr double least_share_of_run = 0.01;
+
+// A first iteration that takes this many times as long as the others is a warm-up.
+constexpr Nanos warm_up_per_usual = 2;
 
 constexpr std::size_t most_evidence = 3;
 // Ranks and activities with less than this share of the largest are not named.
@@ -21,10 +24,13 @@ constexpr double notable_share = 0.1;
 /// kernel.
 Interval find_busy_time(const graph::Graph& graph) {
   const Interval window = graph.scope.window();
-  const auto [first, end] = graph.iterations.within(window);
-  const Interval loop = first < end
-                            ? Interval{graph.iterations.bounds[first], graph.iterations.bounds[end]}
-                            : Interval{};
+  const std::vector<Nanos>& bounds = graph.iterations.bounds;
+  auto [first, end] = graph.iterations.within(window);
+  if (first == 0 && end > 1 &&
+      (bounds[1] - bounds[0]) / warm_up_per_usual > (bounds[end] - bounds[1]) / (end - 1)) {
+    first = 1;
+  }
+  const Interval loop = first < end ? Interval{bounds[first], bounds[end]} : Interval{};
   Interval all{INT64_MAX, INT64_MIN};
   Nanos inside = 0;
   Nanos outside = 0;

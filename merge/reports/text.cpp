@@ -16,7 +16,7 @@ constexpr std::size_t longest_name = 60;
 constexpr std::size_t longest_phrase = 100;
 
 std::string cell(const Table& table, std::size_t row, std::size_t column) {
-  const std::string text = format_value(table.rows[row][column], table.columns[column].unit);
+  std::string text = format_value(table.rows[row][column], table.columns[column].unit);
   // A command that is there to be pasted stays whole.
   const std::string& key = table.columns[column].key;
   if (key == "ncu_command") return text;

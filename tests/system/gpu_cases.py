@@ -1,10 +1,13 @@
 """Records the case studies of examples/ and the planted faults of gpu_faults.cu.
 
-A run's name is `case-PROGRAM-VARIANT` or `fault-SCENARIO-planted|healthy`.
+A run's name is `case-PROGRAM-VARIANT`, `fault-SCENARIO-planted|healthy` or `torch-fault-NAME`.
 """
 
+import sys
+
 import pytest
-from harness import BUILD, OWN_NCCL_HOST, TCMPI, mpirun, program, run
+from gpu import need_python_module
+from harness import BUILD, OWN_NCCL_HOST, ROOT, TCMPI, mpirun, program, run
 
 # The slowest variant comes first.
 CASES = {
@@ -50,6 +53,11 @@ def fault(scenario, state):
 
 
 def record_live(name, directory):
+    if name.startswith("torch-"):
+        need_python_module("torch")
+        script = ROOT / "tests" / "programs" / "torch_faults.py"
+        fault_name = name.removeprefix("torch-fault-")
+        return run(TCMPI, "-o", directory, sys.executable, script, fault_name).stdout
     kind, subject, variant = name.split("-")
     launcher, command = {"case": case_study, "fault": fault}[kind](subject, variant)
     return run(*launcher, TCMPI, "-o", directory, *command).stdout

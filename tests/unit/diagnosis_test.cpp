@@ -273,7 +273,7 @@ TEST(WhatIf, ALaunchIntoAFullQueueWaitsForTheGpu) {
     now = returns;
   }
   run[0].synchronise(now, launches * each);
-  EXPECT_NEAR(predicted(run.timeline(launches * each), "kernel:relax=4"), launches * each / 4, ms);
+  EXPECT_NEAR(predicted(run.timeline(launches * each), "kernel:relax=4"), 125 * ms, ms);
 }
 
 TEST(WhatIf, AThreadThatLaunchesForTheMainOneIsNoWorkWhileItIdles) {

@@ -143,6 +143,8 @@ void find_staging(std::vector<LinkedBuffer>& buffers, const std::vector<Addresse
   std::vector<Touch> touches;
   for (LinkedBuffer& buffer : buffers) add_touch(buffer, timeline, touches);
   for (const AddressedCopy& copy : copies) add_touches(copy, timeline, touches);
+  // A damaged address can make one wrap around.
+  std::erase_if(touches, [](const Touch& touch) { return touch.end <= touch.start; });
   std::stable_sort(touches.begin(), touches.end(),
                    [](const Touch& a, const Touch& b) { return a.time < b.time; });
   StagingCopies used;

@@ -59,18 +59,18 @@ Activities::Activities(const timeline::Timeline& timeline)
 }
 
 void Activities::fold_ranges() {
-  folded_.resize(timeline_.strings.size());
+  folded_.resize(timeline_.strings.size() + 1);
   std::vector<StringId> ids;
   std::vector<std::string> names;
   for (const timeline::Range& range : timeline_.rows<timeline::Range>()) {
-    if (!is_programs(range) || std::exchange(folded_[range.name], 1) != 0) continue;
+    if (!is_programs(range) || std::exchange(folded_[slot_of(range.name)], 1) != 0) continue;
     ids.push_back(range.name);
     names.push_back(timeline_.text(range.name));
   }
   names = analyses::fold_numbered(names);
   std::map<std::string, RangeId> ranges;
   for (std::size_t at = 0; at < ids.size(); ++at) {
-    folded_[ids[at]] = intern(names[at], ranges, range_names_);
+    folded_[slot_of(ids[at])] = intern(names[at], ranges, range_names_);
   }
 }
 

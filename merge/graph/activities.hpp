@@ -48,7 +48,9 @@ class Activities {
 
   explicit Activities(const timeline::Timeline& timeline);
 
-  [[nodiscard]] RangeId range_of(const timeline::Range& range) const { return folded_[range.name]; }
+  [[nodiscard]] RangeId range_of(const timeline::Range& range) const {
+    return folded_[slot_of(range.name)];
+  }
   [[nodiscard]] const std::string& range_name(RangeId range) const { return range_names_[range]; }
   [[nodiscard]] RangeId range_of(ActivityId id) const { return ranges_[id]; }
 
@@ -66,6 +68,10 @@ class Activities {
   [[nodiscard]] const Activity& operator[](ActivityId id) const { return all_[id]; }
 
  private:
+  /// A damaged file may name a string that it does not have.
+  [[nodiscard]] std::size_t slot_of(StringId name) const {
+    return std::min<std::size_t>(name, folded_.size() - 1);
+  }
   void fold_ranges();
   void add(Kind kind, std::string name, RangeId range, std::uint32_t place);
 

@@ -110,6 +110,7 @@ void MpiLinks::link_collectives(const Scope& scope) {
   const auto& collectives = scope.rows<timeline::Collective>();
   std::vector<bool> lacks_clock(collectives.size());
   for (RowId row = 0; row < std::ssize(parts); ++row) {
+    if (parts[row].call == no_row) continue;
     RowId& last = last_parts[parts[row].collective];
     if (last != no_row && !scope.clock_error_between(parts[last].rank, parts[row].rank)) {
       lacks_clock[parts[row].collective] = true;

@@ -1,10 +1,13 @@
 #include "graph/delay.hpp"
 
+#include "paging/paging.hpp"
+
 namespace tcmpi::graph {
 namespace {
 
 constexpr Nanos finished = INT64_MIN;
 constexpr std::size_t most_edges = 256;
+constexpr NodeId recent_nodes = 1 << 20;  // those are still in memory
 
 }  // namespace
 
@@ -74,6 +77,8 @@ void Delay::explain(const Node& waiter, std::size_t most_nodes) {
     const Nanos early_time = time_of(early);
     if (late_time == finished && early_time == finished) return;
     late_went_last = late_time != early_time ? late_time > early_time : !late_went_last;
+    const NodeId at = (late_went_last ? late : early).at;
+    if (at < cause && cause - at > recent_nodes) paging::keep_within_limit();
     late_went_last ? step(late, early) : step(early, late);
   }
 }

@@ -86,7 +86,7 @@ void exposed_communication() {
   std::vector<double> mine(count, 1);
   std::vector<double> theirs(count, 1);
   for (int step = 0; step < iterations; ++step) {
-    work(20);
+    work(8);
     MPI_Sendrecv(mine.data(), count, MPI_DOUBLE, 1 - rank, 0, theirs.data(), count, MPI_DOUBLE,
                  1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   }

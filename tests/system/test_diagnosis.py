@@ -15,6 +15,7 @@ from harness import (
     record,
     report,
     run,
+    warnings,
 )
 
 SOURCE = (ROOT / "tests" / "programs" / "mpi_faults.cpp").read_text().splitlines()
@@ -44,6 +45,8 @@ def runs(tmp_path_factory):
 
 @pytest.mark.parametrize("scenario", FAULTS)
 def test_the_first_finding_is_the_planted_one_and_its_twin_has_none(runs, scenario):
+    if FAULTS[scenario][0] == 2 and "ranks share" in warnings(report(runs(scenario))):
+        pytest.skip("needs a core for each of two ranks")
     first = report(runs(scenario))["findings"][0]
     assert (first["id"], first["ranks"]) == FAULTS[scenario][1:]
     assert first["evidence"]

@@ -21,7 +21,7 @@ class Options:
 def parse_options(parts: list[str]) -> Options:
     parser = argparse.ArgumentParser(
         prog="bench/run --merge",
-        description="Measures the merge on synthetic runs. It takes about 15 GB in $TMPDIR.",
+        description="Measures the merge on synthetic runs. It takes about 30 GB in $TMPDIR.",
     )
     add = parser.add_argument
     add("--parts", nargs="+", choices=parts, default=parts, metavar="PART", help=", ".join(parts))

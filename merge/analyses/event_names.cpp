@@ -5,6 +5,8 @@
 
 #include <array>
 
+#include "analyses/numbered_names.hpp"
+
 namespace tcmpi::analyses {
 
 std::string_view without_signature(std::string_view name) {
@@ -36,17 +38,7 @@ bool name_matches(const std::string& pattern, const std::string& name) {
 
 bool range_matches(const std::string& pattern, const std::string& name) {
   if (name_matches(pattern, name)) return true;
-  if (pattern.find('#') == pattern.npos) return false;
-  const auto is_digit = [](char character) { return character >= '0' && character <= '9'; };
-  std::string stem;
-  for (std::size_t at = 0; at < name.size(); ++at) {
-    if (!is_digit(name[at])) {
-      stem += name[at];
-    } else if (at == 0 || !is_digit(name[at - 1])) {
-      stem += '#';
-    }
-  }
-  return name_matches(pattern, stem);
+  return pattern.find('#') != pattern.npos && name_matches(pattern, stem_of(name));
 }
 
 const char* memory_name(record::Memory memory) {

@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::size_t least_names = 3;
 
+}  // namespace
+
 std::string stem_of(const std::string& name) {
   std::string stem;
   bool in_number = false;
@@ -19,8 +21,6 @@ std::string stem_of(const std::string& name) {
   }
   return stem;
 }
-
-}  // namespace
 
 std::vector<std::string> fold_numbered(const std::vector<std::string>& names) {
   std::vector<std::string> folded;

@@ -170,7 +170,7 @@ void add_what_if(const Analysis& analysis, tables::Report& report) {
   std::size_t range_bit = 0;
   for (const WhatIf& what_if : analysis.what_ifs) {
     apply(diagnosis, what_if, range_bit, asked.emplace_back(what_if.text, Scenario()).second);
-    apply(diagnosis, what_if, range_bit, together);
+    if (analysis.what_ifs.size() > 1) apply(diagnosis, what_if, range_bit, together);
     if (what_if.target == Target::range) ++range_bit;
   }
   if (asked.size() > 1) asked.emplace_back("all of these", std::move(together));

@@ -11,10 +11,6 @@ namespace {
 
 using tables::Table;
 
-std::string cell(const Table& table, std::size_t row, const std::string& key) {
-  return format_value(table.at(row, key), table.columns[table.position_of(key)].unit);
-}
-
 std::string signed_cell(const Table& table, std::size_t row, const std::string& key) {
   const std::string text = cell(table, row, key);
   return table.at(row, key).is_available() && !text.starts_with('-') ? "+" + text : text;

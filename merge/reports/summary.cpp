@@ -17,10 +17,6 @@ constexpr std::size_t most_warning_lines = 5;
 constexpr std::size_t hot_spots = 3;
 constexpr std::size_t name_width = 33;
 
-std::string cell(const Table& table, std::size_t row, const std::string& key) {
-  return format_value(table.at(row, key), table.columns[table.position_of(key)].unit);
-}
-
 Lines efficiency_lines(const tables::Report& report) {
   const Table& gpu = report.table("efficiency.gpu");
   const Table& host = report.table("efficiency.host");

@@ -13,6 +13,10 @@ using Lines = std::vector<std::string>;
 
 std::string format_value(const tables::Value& value, tables::Unit unit);
 
+inline std::string cell(const tables::Table& table, std::size_t row, const std::string& key) {
+  return format_value(table.at(row, key), table.columns[table.position_of(key)].unit);
+}
+
 /// Printable `text`, cut to `width` characters.
 std::string shortened(const std::string& text, std::size_t width);
 

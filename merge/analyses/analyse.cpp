@@ -27,7 +27,10 @@ Analysis::Analysis(const timeline::Timeline& timeline, const Selection& selectio
 tables::Report analyse(const timeline::Timeline& timeline, const Selection& selection,
                        const std::vector<WhatIf>& what_ifs) {
   parallel::announce("analysing");
-  const Analysis analysis(timeline, selection, what_ifs);
+  return tabulate(Analysis(timeline, selection, what_ifs));
+}
+
+tables::Report tabulate(const Analysis& analysis) {
   const std::array analyses{add_run,           add_findings,    add_what_if, add_efficiency,
                             add_ranks,         add_iterations,  add_blame,   add_devices,
                             add_gpu_metrics,   add_gpu_sensors, add_kernels, add_hottest_kernel,

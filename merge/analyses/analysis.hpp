@@ -8,6 +8,13 @@
 
 namespace tcmpi::analyses {
 
+/// The longest case of what a finding is about.
+struct Example {
+  Rank rank;
+  Interval time;
+  const char* kind;  ///< of its activity
+};
+
 struct Finding {
   const char* id;
   tables::RankList ranks;
@@ -15,6 +22,7 @@ struct Finding {
   std::string message;
   std::string advice{};
   tables::TextList evidence{};
+  std::optional<Example> example{};
 };
 
 /// The measurements that several analyses build on.
@@ -56,6 +64,8 @@ void add_graph_nodes(const Analysis& analysis, tables::Report& report);
 void add_file_io(const Analysis& analysis, tables::Report& report);
 void add_traffic(const Analysis& analysis, tables::Report& report);
 void add_ranges(const Analysis& analysis, tables::Report& report);
+
+tables::Report tabulate(const Analysis& analysis);
 
 /// The largest gain first.
 std::vector<Finding> find_all(const Analysis& analysis);

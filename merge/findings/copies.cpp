@@ -124,7 +124,7 @@ Findings find_slow_copies(const Case& run) {
          within ? "Swap the two pointers in place of the copy, unless both arrays are needed."
                 : "Keep the array on the GPU through the loop, and copy it back only when the host "
                   "reads it.",
-         needless.copies.evidence()});
+         needless.copies.evidence(), needless.copies.example()});
   }
   if (run.share_gpus) return findings;
   if (const Nanos gain = pageable.gain_if_hidden(run); run.is_worthwhile(gain)) {
@@ -136,7 +136,7 @@ Findings find_slow_copies(const Case& run) {
          "Allocate the host buffer with cudaMallocHost (pin_memory=True in PyTorch), and copy it "
          "with "
          "cudaMemcpyAsync on a stream of its own.",
-         pageable.copies.evidence()});
+         pageable.copies.evidence(), pageable.copies.example()});
   }
   if (const Nanos gain = blocking.gain_if_hidden(run); run.is_worthwhile(gain)) {
     findings.push_back({"blocking_copies", blocking.copies.ranks(), gain,
@@ -144,7 +144,7 @@ Findings find_slow_copies(const Case& run) {
                                     blocking.volume(), run.would_save(gain)),
                         "Use two buffers, and copy one with cudaMemcpyAsync on a second stream "
                         "while the kernels work on the other.",
-                        blocking.copies.evidence()});
+                        blocking.copies.evidence(), blocking.copies.example()});
   }
   return findings;
 }

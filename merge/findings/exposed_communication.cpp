@@ -42,7 +42,7 @@ Findings find_exposed_communication(const Case& run) {
                  "not need its result beside it."
                : "Start the transfer with non-blocking calls as soon as its data is ready, and do "
                  "the work that does not need it before the wait.",
-           evidence}};
+           evidence, transfers.example()}};
 }
 
 }  // namespace tcmpi::findings

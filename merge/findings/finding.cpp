@@ -90,7 +90,13 @@ void Culprits::add(graph::NodeId node, Nanos time) {
   total_ += time;
   by_rank_[graph_.nodes[node].rank] += time;
   Sum& sum = by_activity_[graph_.nodes[node].activity];
-  sum = {sum.count + 1, sum.time + time};
+  ++sum.count;
+  sum.time += time;
+  if (time >= sum.longest) std::tie(sum.longest, sum.longest_node) = std::pair(time, node);
+}
+
+std::optional<analyses::Example> Culprits::example() const {
+  return example_at(graph_, std::ranges::max_element(by_activity_, {}, &Sum::time)->longest_node);
 }
 
 tables::RankList Culprits::ranks() const {
@@ -122,6 +128,17 @@ tables::TextList Culprits::evidence() const {
                                 graph_.activities[id].in_words()));
   }
   return lines;
+}
+
+std::optional<analyses::Example> example_at(const graph::Graph& graph, graph::NodeId id) {
+  if (id == graph::no_node) return std::nullopt;
+  const graph::Node& node = graph.nodes[id];
+  const graph::Activity& activity = graph.activities[node.activity];
+  // A call or an NCCL kernel begins with its wait, which is not its node's own time.
+  const bool is_event = activity.kind != graph::Kind::host && activity.kind != graph::Kind::queue &&
+                        activity.kind != graph::Kind::unrecorded;
+  const Nanos start = is_event ? graph.begin_of(graph.nodes[graph.first_of_event(id)]) : node.ready;
+  return {{node.rank, {start, node.time}, activity.kind_name()}};
 }
 
 std::string time_text(double time) { return tables::format_time(time); }

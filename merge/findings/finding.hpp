@@ -78,10 +78,15 @@ class Culprits {
   /// A line for each of the few with the most time.
   [[nodiscard]] tables::TextList evidence() const;
 
+  /// The longest of the chief's.
+  [[nodiscard]] std::optional<analyses::Example> example() const;
+
  private:
   struct Sum {
     std::int64_t count = 0;
     Nanos time = 0;
+    Nanos longest = 0;
+    graph::NodeId longest_node = graph::no_node;
   };
 
   const graph::Graph& graph_;
@@ -90,6 +95,8 @@ class Culprits {
   std::vector<Nanos> by_rank_;
   std::vector<Sum> by_activity_;
 };
+
+std::optional<analyses::Example> example_at(const graph::Graph& graph, graph::NodeId node);
 
 std::string time_text(double time);
 inline std::string time_text(Nanos time) { return time_text(static_cast<double>(time)); }

@@ -100,9 +100,19 @@ void add_findings(const Analysis& analysis, tables::Report& report) {
                                   {"gain_ns", "", tables::Unit::nanos},
                                   {"message", ""},
                                   {"advice", ""},
-                                  {"evidence", ""}}};
+                                  {"evidence", ""},
+                                  {"example_rank", ""},
+                                  {"example_kind", ""},
+                                  {"example_from_ns", "", tables::Unit::nanos},
+                                  {"example_to_ns", "", tables::Unit::nanos}}};
   for (const Finding& one : analysis.findings) {
-    table.add({one.id, one.ranks, one.gain, one.message, one.advice, one.evidence});
+    std::vector<tables::Value> row{one.id,      one.ranks,  one.gain,
+                                   one.message, one.advice, one.evidence};
+    if (const std::optional<Example>& example = one.example) {
+      row.insert(row.end(), {example->rank, example->kind, example->time.start, example->time.end});
+    }
+    row.resize(table.columns.size());
+    table.add(std::move(row));
   }
   report.tables.push_back(table);
 }

@@ -25,12 +25,9 @@ std::string cost_text(const Root& root, Nanos all) {
   return text + ".";
 }
 
-}  // namespace
-
-void add_lost_time(const analyses::Analysis& analysis, std::optional<graph::Kind> kind,
-                   Finding& finding) {
-  if (!analysis.diagnosis) return;
-  const analyses::Diagnosis& diagnosis = *analysis.diagnosis;
+/// Gives the activity that it names, if it finds one.
+std::optional<ActivityId> name_cause(const analyses::Diagnosis& diagnosis,
+                                     std::optional<graph::Kind> kind, Finding& finding) {
   const graph::Activities& activities = diagnosis.graph.activities;
   const auto counts = [&](Rank rank, ActivityId activity) {
     return std::ranges::binary_search(finding.ranks, rank) &&
@@ -56,7 +53,7 @@ void add_lost_time(const analyses::Analysis& analysis, std::optional<graph::Kind
       finding.evidence.push_back(fmt::format(
           "Also, {} {}", activities[causes[at].activity].in_words(), cost_text(causes[at], all)));
     }
-    return;
+    return causes[0].activity;
   }
 
   // No rank waits for what another does last.
@@ -66,10 +63,43 @@ void add_lost_time(const analyses::Analysis& analysis, std::optional<graph::Kind
         diagnosis.loads.total(key.second) / std::max<Nanos>(1, std::ssize(diagnosis.loads.ranks()));
     if (counts(key.first, key.second)) most = std::max(most, {time - mean, key.second});
   }
-  if (diagnosis.doubt || most.first < finding.gain / notable_part) return;
+  if (diagnosis.doubt || most.first < finding.gain / notable_part) return std::nullopt;
   finding.message += " The time is lost in " + activities[most.second].in_words() + ".";
   finding.evidence.push_back(
       fmt::format("On the critical path that takes {} more than its mean.", time_text(most.first)));
+  return most.second;
+}
+
+/// Of the `cause` on these ranks, or else of any work of this kind.
+graph::NodeId find_longest(const analyses::Diagnosis& diagnosis, const tables::RankList& ranks,
+                           std::optional<ActivityId> cause, graph::Kind kind) {
+  const graph::Graph& graph = diagnosis.graph;
+  const graph::NodeId of_all = cause ? diagnosis.loads.longest(*cause) : graph::no_node;
+  if (of_all != graph::no_node && std::ranges::binary_search(ranks, graph.nodes[of_all].rank)) {
+    return of_all;
+  }
+  std::pair<Nanos, graph::NodeId> longest{0, graph::no_node};
+  for (graph::NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const graph::Node& node = graph.nodes[id];
+    const bool fits =
+        cause ? node.activity == *cause : graph.kind_of(node) == kind && !node.on_helper;
+    if (fits && graph.counted(node.own()) > longest.first &&
+        std::ranges::binary_search(ranks, node.rank)) {
+      longest = {graph.counted(node.own()), id};
+    }
+  }
+  return longest.second;
+}
+
+}  // namespace
+
+void add_lost_time(const analyses::Analysis& analysis, std::optional<graph::Kind> kind,
+                   Finding& finding) {
+  if (!analysis.diagnosis) return;
+  const analyses::Diagnosis& diagnosis = *analysis.diagnosis;
+  const std::optional<ActivityId> cause = name_cause(diagnosis, kind, finding);
+  finding.example = example_at(diagnosis.graph, find_longest(diagnosis, finding.ranks, cause,
+                                                             kind.value_or(graph::Kind::host)));
 }
 
 }  // namespace tcmpi::findings

@@ -4,7 +4,8 @@
 
 namespace tcmpi::findings {
 
-/// Adds where the finding's ranks lose the time. Without a `kind`, that may be in anything.
+/// Adds where the finding's ranks lose the time, and an example. Without a `kind`, that may be in
+/// anything.
 void add_lost_time(const analyses::Analysis& analysis, std::optional<graph::Kind> kind,
                    analyses::Finding& finding);
 

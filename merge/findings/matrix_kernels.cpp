@@ -89,7 +89,7 @@ Findings find_slow_matrix_kernels(const Case& run) {
                      time_text(plain.most_on_a_rank()), tensor_core_speedup, run.would_save(gain)),
          "Compute in fp16 or bf16, or allow TF32: CUBLAS_TF32_TENSOR_OP_MATH in cuBLAS, "
          "torch.set_float32_matmul_precision('high') in PyTorch.",
-         plain.evidence()});
+         plain.evidence(), plain.example()});
   }
   if (const Nanos gain = run.gain(std::move(aligned)); run.is_worthwhile(gain)) {
     findings.push_back(
@@ -99,7 +99,7 @@ Findings find_slow_matrix_kernels(const Case& run) {
                      time_text(narrow.most_on_a_rank()), alignment_speedup, run.would_save(gain)),
          fmt::format("Pad the sizes and leading dimensions of the matrices to a multiple of {}.",
                      multiple),
-         narrow.evidence()});
+         narrow.evidence(), narrow.example()});
   }
   return findings;
 }

@@ -57,7 +57,7 @@ Findings find_starved_gpu(const Case& run) {
                        run.would_save(gain)),
            "Do that work ahead of time on other threads, such as more workers of a data loader, or "
            "move it to the GPU.",
-           evidence}};
+           evidence, work.example()}};
 }
 
 }  // namespace tcmpi::findings

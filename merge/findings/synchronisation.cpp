@@ -78,7 +78,7 @@ Findings find_synchronisation(const Case& run) {
                        calls.count(), run.would_save(gain)),
            "Remove those waits, as a stream keeps its own order. Read figures such as a loss or a "
            "residual back only every few iterations.",
-           calls.evidence()}};
+           calls.evidence(), calls.example()}};
 }
 
 }  // namespace tcmpi::findings

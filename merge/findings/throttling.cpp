@@ -85,7 +85,7 @@ Findings find_throttling(const Case& run) {
                        faults_in(*slowest, full_clock(*slowest)), slowest->sm_megahertz,
                        full_clock(*slowest), run.would_save(gain)),
            "Run without that node, and have its cooling, power supply and power limit checked.",
-           kernels.evidence()}};
+           kernels.evidence(), kernels.example()}};
 }
 
 }  // namespace tcmpi::findings

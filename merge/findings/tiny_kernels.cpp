@@ -50,7 +50,7 @@ Findings find_tiny_kernels(const Case& run) {
                        time_text(launching / kernels.count()), run.would_save(gain)),
            "Fuse neighbouring kernels into one, or capture the sequence in a CUDA graph and launch "
            "that.",
-           kernels.evidence()}};
+           kernels.evidence(), kernels.example()}};
 }
 
 }  // namespace tcmpi::findings

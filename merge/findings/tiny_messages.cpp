@@ -59,7 +59,7 @@ Findings find_tiny_messages(const Case& run) {
                    count, bytes / count, run.would_save(gain)),
        "Pack the values for one partner into one buffer, or describe them with a derived "
        "datatype, and send or reduce that once.",
-       calls.evidence()}};
+       calls.evidence(), calls.example()}};
 }
 
 }  // namespace tcmpi::findings

@@ -143,7 +143,7 @@ Findings find_underfilled_gpu(const Case& run) {
          by_default ? "Launch them on streams made with cudaStreamNonBlocking, and keep work off "
                       "the default stream."
                     : "Give each a stream of its own, or do them all in one launch.",
-         rows.kernels.evidence()});
+         rows.kernels.evidence(), rows.kernels.example()});
   }
   Group& alone = sorter.alone;
   if (const Nanos gain = run.gain(std::move(alone.scenario)); run.is_worthwhile(gain)) {
@@ -156,7 +156,7 @@ Findings find_underfilled_gpu(const Case& run) {
              run.would_save(gain)),
          "Launch several blocks for each multiprocessor, with less work in each, or batch several "
          "problems into one launch.",
-         alone.kernels.evidence()});
+         alone.kernels.evidence(), alone.kernels.example()});
   }
   return findings;
 }

@@ -94,6 +94,15 @@ struct Graph {
     return node.previous != no_node ? nodes[node.previous].time : scope.window().start;
   }
 
+  /// A call that waits for one thing and then for another has a node for each.
+  [[nodiscard]] NodeId first_of_event(NodeId end) const {
+    while (nodes[end].previous != no_node &&
+           nodes[nodes[end].previous].activity == nodes[end].activity) {
+      end = nodes[end].previous;
+    }
+    return end;
+  }
+
   [[nodiscard]] Kind kind_of(const Node& node) const { return activities.kind(node.activity); }
 
   /// The part of it that lies in T.

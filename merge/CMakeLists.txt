@@ -102,3 +102,13 @@ tcmpi_library(tcmpi_status
           status/job.cpp status/job_reader.cpp status/mismatches.cpp status/status.cpp
           status/wait_graph.cpp status/waits.cpp status/wording.cpp
   USES tcmpi_checks tcmpi_store tcmpi_symbols tcmpi_tables)
+
+tcmpi_library(tcmpi_lanes
+  SOURCES lanes/call_lanes.cpp lanes/counter_lanes.cpp lanes/coverage.cpp lanes/digest.cpp
+          lanes/gpu_lanes.cpp lanes/lane_set.cpp lanes/lane_writer.cpp lanes/lanes.cpp
+          lanes/marks.cpp lanes/message_lanes.cpp lanes/names.cpp lanes/page_format.cpp
+          lanes/path_lanes.cpp lanes/range_lanes.cpp lanes/sources.cpp
+  USES tcmpi_analyses)
+target_link_libraries(tcmpi_lanes PRIVATE ZLIB::ZLIB)
+
+add_subdirectory(viewer)

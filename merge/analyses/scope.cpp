@@ -76,7 +76,7 @@ Scope::Scope(const timeline::Timeline& timeline, const Selection& selection)
     : timeline_(timeline),
       nccl_kernels_(timeline.strings, record::is_nccl_kernel),
       selected_(rows<Process>().size(), selection.ranks.empty()),
-      narrowed_(selection.from || selection.to || selection.range || !selection.ranks.empty()) {
+      narrowed_(selection.narrows()) {
   for (const int rank : selection.ranks) {
     if (rank >= std::ssize(selected_)) {
       throw Error(

@@ -15,6 +15,8 @@ struct Selection {
   std::optional<Nanos> to;
   std::vector<int> ranks;              ///< empty for all
   std::optional<std::string> range{};  ///< in place of `from` and `to`
+
+  [[nodiscard]] bool narrows() const { return from || to || range || !ranks.empty(); }
 };
 
 /// The part of a timeline that a report is about.

@@ -11,8 +11,6 @@ namespace {
 
 using timeline::Timeline;
 
-constexpr const char* format = "tcmpi-timeline";
-
 /// Packs the chunks of all tables as parallel tasks.
 class ChunkWriter {
  public:
@@ -92,19 +90,21 @@ Timeline read_header(const store::Hdf5Input& file) {
 
 void write_timeline(const std::filesystem::path& path, const Timeline& timeline,
                     const WritingHooks& hooks) {
-  store::Hdf5Output file(path, format);
+  store::Hdf5Output file(path, timeline_format);
   timeline::RunInfo::for_each_field(timeline.info, [&](const char* name, const auto& field) {
     file.set_attribute("/", name, field);
   });
   write_strings(file, timeline.strings);
   write_slabs(file, timeline);
-  ChunkWriter(file, timeline).write(hooks.meanwhile);
+  ChunkWriter(file, timeline).write([&] {
+    if (hooks.meanwhile) hooks.meanwhile(file);
+  });
   if (hooks.when_ready) hooks.when_ready();
   file.commit();
 }
 
 Timeline read_timeline(const std::filesystem::path& path) {
-  const store::Hdf5Input file(path, format);
+  const store::Hdf5Input file(path, timeline_format);
   Timeline timeline = read_header(file);
   timeline.strings = read_strings(file);
   parallel::announce("reading the timeline");
@@ -118,7 +118,7 @@ Timeline read_timeline(const std::filesystem::path& path) {
 }
 
 Timeline read_timeline_header(const std::filesystem::path& path) {
-  return read_header(store::Hdf5Input(path, format));
+  return read_header(store::Hdf5Input(path, timeline_format));
 }
 
 }  // namespace tcmpi::files

@@ -3,12 +3,16 @@
 #include <filesystem>
 #include <functional>
 
+#include "store/hdf5_file.hpp"
 #include "timeline/timeline.hpp"
 
 namespace tcmpi::files {
 
+constexpr const char* timeline_format = "tcmpi-timeline";
+
 struct WritingHooks {
-  std::function<void()> meanwhile{};   ///< on the caller's thread, while others already write
+  /// On the caller's thread, while others already write. It may add to the file.
+  std::function<void(store::Hdf5Output&)> meanwhile{};
   std::function<void()> when_ready{};  ///< just before the file gets its name
 };
 

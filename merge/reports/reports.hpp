@@ -19,7 +19,8 @@ std::string render_diff_text(const tables::Report& report, std::size_t most_rows
 std::vector<std::string> unmeasured_notes(const tables::Report& report);
 
 /// What is printed when a job ends: the answer first, in 24 lines of 80 columns.
-std::string render_summary(const tables::Report& report, const std::string& run_path);
+std::string render_summary(const tables::Report& report, const std::string& run_path,
+                           bool has_page = false);
 
 std::string render_json(const tables::Report& report);
 

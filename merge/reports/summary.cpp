@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "base/text.hpp"
 #include "records/mpi.hpp"
 #include "reports/reports.hpp"
@@ -13,7 +15,7 @@ using tables::Table;
 constexpr std::size_t screen_width = 80;
 constexpr std::size_t most_verdict_lines = 4;
 constexpr std::size_t most_advice_lines = 2;
-constexpr std::size_t most_warning_lines = 5;
+constexpr std::size_t most_warning_lines = 4;
 constexpr std::size_t hot_spots = 3;
 constexpr std::size_t name_width = 33;
 
@@ -56,7 +58,8 @@ Lines hot_spot_lines(const tables::Report& report) {
 
 }  // namespace
 
-std::string render_summary(const tables::Report& report, const std::string& run_path) {
+std::string render_summary(const tables::Report& report, const std::string& run_path,
+                           bool has_page) {
   const Table& run = report.table("run");
   Lines lines;
   append(lines, wrapped("tcmpi: " + run.get<std::string>(0, "verdict"), screen_width, "  "),
@@ -78,6 +81,10 @@ std::string render_summary(const tables::Report& report, const std::string& run_
     append(warnings, wrapped("  warning: " + warning, screen_width, "    "));
   }
   append(lines, warnings, most_warning_lines);
+  if (has_page) {
+    const std::filesystem::path page = std::filesystem::path(run_path) / "report.html";
+    lines.push_back("  in a browser: " + printable(page.string()));
+  }
   lines.push_back("  all tables: tcmpi report " + printable(shell_word(run_path)));
   return joined(lines);
 }

@@ -59,6 +59,14 @@ std::string valid_utf8(std::string_view text) { return escape(text, false); }
 
 std::string printable(std::string_view text) { return escape(text, true); }
 
+std::string printable_start(std::string_view text, std::size_t longest) {
+  constexpr std::size_t longest_character = 4;
+  std::string shown = printable(text.substr(0, longest + longest_character));
+  if (shown.size() <= longest) return shown;
+  while (longest > 0 && (shown[longest] & 0xc0) == 0x80) --longest;
+  return shown.substr(0, longest) + "…";
+}
+
 std::string shell_word(std::string_view word) {
   constexpr std::string_view harmless =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";

@@ -14,6 +14,9 @@ std::string valid_utf8(std::string_view text);
 /// As valid_utf8, and control characters are escaped too, so that a terminal only shows it.
 std::string printable(std::string_view text);
 
+/// As printable, but cut to about `longest` bytes, with "…" for the rest.
+std::string printable_start(std::string_view text, std::size_t longest);
+
 /// `word` as one argument of a shell command.
 std::string shell_word(std::string_view word);
 

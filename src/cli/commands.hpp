@@ -21,6 +21,11 @@ int report_command(const Words& words);
 int audit_command(const Words& words);
 int diff_command(const Words& words);
 int status_command(const Words& words);
+int view_command(const Words& words);
+int export_command(const Words& words);
+
+/// Gives what is printed when a job or a merge ends.
+std::string merge_and_sum_up(const std::string& run);
 
 /// False where the words only asked for help or the version, which has then been printed.
 inline bool parse(CLI::App& app, const Words& words) {

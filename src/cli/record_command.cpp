@@ -1,14 +1,11 @@
 #include <array>
 #include <cstdio>
 
-#include "analyses/analyse.hpp"
 #include "base/posix.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/volume_options.hpp"
-#include "files/merge_run.hpp"
 #include "launcher/launcher.hpp"
-#include "reports/reports.hpp"
 #include "store/run_files.hpp"
 #include "store/scratch_links.hpp"
 
@@ -20,7 +17,7 @@ constexpr int most_ranks_to_merge = 256;
 constexpr std::uintmax_t most_bytes_to_merge = 16UL << 20;
 
 // Kept free, so that no script comes to rely on `tcmpi diff` running the program of that name.
-constexpr std::array reserved_words{"doctor", "export", "view"};
+constexpr std::array reserved_words{"doctor"};
 
 bool is_small(const launcher::FinishedRun& run) {
   if (run.ranks > most_ranks_to_merge) return false;
@@ -34,8 +31,7 @@ bool is_small(const launcher::FinishedRun& run) {
 void conclude(const launcher::FinishedRun& run, bool merge) {
   const std::string path = run.directory.string();
   if (merge && is_small(run)) {
-    const tables::Report report = analyses::analyse(files::merge_run(run.directory));
-    std::fputs(reports::render_summary(report, path).c_str(), stderr);
+    std::fputs(merge_and_sum_up(path).c_str(), stderr);
   } else {
     tell_user("recorded " + counted(run.ranks, "rank") + "; next: tcmpi merge " + shell_word(path));
     if (const auto left = store::describe_scratch_links(run.directory)) tell_user(*left);
@@ -60,8 +56,10 @@ int record_command(const Words& words) {
       "Use:\n"
       "  mpirun -n 8 tcmpi [OPTIONS] [--] PROGRAM [ARGS]   record a run\n"
       "  tcmpi --gather RUN                                fetch what a kill left in --scratch\n"
-      "  tcmpi merge RUN                                   build RUN/timeline.h5\n"
+      "  tcmpi merge RUN                                   build timeline.h5 and report.html\n"
       "  tcmpi report RUN [--json | --csv TABLE]           print the tables\n"
+      "  tcmpi view RUN                                    serve the timeline to a browser\n"
+      "  tcmpi export RUN --format perfetto|otf2 -o PATH   write it for other viewers\n"
       "  tcmpi diff A B [--fail-on LIMIT]                  what changed between two runs\n"
       "  tcmpi status RUN [--json]                         where each rank of a hung job is\n"
       "  tcmpi audit RUN [--expect LIST] [--fail-on LIST]  who sent what to whom, and how fast");

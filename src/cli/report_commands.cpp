@@ -5,23 +5,28 @@
 #include "files/errands.hpp"
 #include "files/merge_run.hpp"
 #include "reports/reports.hpp"
+#include "store/run_files.hpp"
 #include "team/team.hpp"
+#include "viewer/publish.hpp"
 
 namespace tcmpi::cli {
 
+std::string merge_and_sum_up(const std::string& run) {
+  const tables::Report report = viewer::merge_and_publish(run);
+  const bool has_page = store::is_own_report(std::filesystem::path(run) / store::report_name);
+  return reports::render_summary(report, run, has_page);
+}
+
 int merge_command(const Words& words) {
-  CLI::App app("Aligns and matches RUN/rank-*.h5 into RUN/timeline.h5.", "tcmpi merge");
+  CLI::App app("Aligns and matches RUN/rank-*.h5 into RUN/timeline.h5 and RUN/report.html.",
+               "tcmpi merge");
   app.footer("Under mpirun or srun, all the processes share the work.");
   std::string run;
   app.add_option("RUN", run, "The run's directory")->required();
   ResourceOptions resources(app);
   if (!parse(app, words)) return 0;
   resources.apply(run);
-  const auto merge = [&] {
-    tables::Report report;
-    files::merge_run(run, [&](const auto& timeline) { report = analyses::analyse(timeline); });
-    return reports::render_summary(report, run);
-  };
+  const auto merge = [&] { return merge_and_sum_up(run); };
   team::work_together({.directory = run,
                        .version = TCMPI_VERSION " " + std::to_string(format_version),
                        .threads = resources.threads(),
@@ -46,10 +51,11 @@ int report_command(const Words& words) {
   std::vector<analyses::WhatIf> what_ifs;
   std::ranges::transform(changes, back_inserter(what_ifs), analyses::parse_what_if);
   resources.apply(options.run());
-  options.print_tables(resources.run([&] {
+  const auto analyse = [&] {
+    if (!selection.narrows() && what_ifs.empty()) return viewer::report_on_whole(options.run());
     return analyses::analyse(files::open_run(options.run()), selection, what_ifs);
-  }),
-                       reports::render_text);
+  };
+  options.print_tables(resources.run(analyse), reports::render_text);
   return 0;
 }
 

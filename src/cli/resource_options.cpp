@@ -39,8 +39,10 @@ void ResourceOptions::apply(const std::string& run) {
   std::error_code ignored;
   std::filesystem::path beside = std::filesystem::absolute(run, ignored);
   if (!std::filesystem::is_directory(beside, ignored)) beside = beside.parent_path();
-  paging::limit_memory(
-      memory, scratch_.empty() ? paging::usual_scratch_directories(beside) : std::vector{scratch_});
+  const std::vector<std::string> directories =
+      scratch_.empty() ? paging::usual_scratch_directories(beside) : std::vector{scratch_};
+  scratch_ = directories.empty() ? "/tmp" : directories.front();
+  paging::limit_memory(memory, directories);
   remove_leftovers_on_signals();
   std::signal(SIGXFSZ, SIG_IGN);  // so that `ulimit -f` gives an error that names the file
 }

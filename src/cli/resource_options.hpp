@@ -19,6 +19,9 @@ class ResourceOptions {
   /// That the memory allows.
   [[nodiscard]] unsigned most_threads() const { return most_threads_; }
 
+  /// The best place for a large temporary file.
+  [[nodiscard]] const std::string& scratch() const { return scratch_; }
+
   /// Calls `work` with the threads running and its progress shown, and gives its result.
   template <class Work>
   [[nodiscard]] auto run(Work work) const {

@@ -181,6 +181,20 @@ void Hdf5Output::write_packed_chunk(const Dataset& dataset, std::size_t first_ro
       H5Dwrite_chunk(dataset.handle.get(), H5P_DEFAULT, 0, &offset, packed.size(), packed.data()));
 }
 
+void Hdf5Output::write_plain(const std::string& name, std::string_view bytes) {
+  const auto lock = enter_hdf5();
+  const hsize_t length = bytes.size();
+  const Hdf5Handle space = own(H5Screate_simple(1, &length, nullptr));
+  const Hdf5Handle links = own(H5Pcreate(H5P_LINK_CREATE));
+  const Hdf5Handle layout = own(H5Pcreate(H5P_DATASET_CREATE));
+  check(H5Pset_create_intermediate_group(links.get(), 1));
+  check(H5Pset_obj_track_times(layout.get(), false));
+  Hdf5Handle dataset = own(H5Dcreate2(file_.get(), name.c_str(), H5T_NATIVE_UINT8, space.get(),
+                                      links.get(), layout.get(), H5P_DEFAULT));
+  check(H5Dwrite(dataset.get(), H5T_NATIVE_UINT8, H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes.data()));
+  check(H5Dclose(dataset.release()));  // a short one is written only now
+}
+
 void Hdf5Output::commit() {
   const auto lock = enter_hdf5();
   check(H5Fclose(file_.release()));
@@ -188,6 +202,16 @@ void Hdf5Output::commit() {
     throw os_error("cannot write " + path_.string());
   }
   temporary_.clear();
+}
+
+PlainDatasets::PlainDatasets(const std::filesystem::path& path)
+    : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {}
+
+std::optional<std::string> PlainDatasets::read(Extent extent) const {
+  std::string bytes(extent.size, '\0');
+  const ssize_t got =
+      pread(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(extent.offset));
+  return got == std::ssize(bytes) ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
 Hdf5Input::Hdf5Input(std::filesystem::path path, const std::string& format)
@@ -294,6 +318,25 @@ Hdf5Input::Dataset Hdf5Input::open_dataset(const std::string& name) const {
     fail("is damaged at " + name + " (it claims more rows than it has room for)");
   }
   return {name, std::move(data), std::move(layout), std::move(type), items, delta > 0};
+}
+
+std::map<std::string, PlainDatasets::Extent> Hdf5Input::list_plain(const std::string& group) const {
+  const auto lock = enter_hdf5();
+  const Hdf5Handle place(H5Gopen2(file_.get(), group.c_str(), H5P_DEFAULT));
+  std::vector<std::string> names;
+  const auto note = [](hid_t, const char* name, const H5L_info_t*, void* all) -> herr_t {
+    static_cast<std::vector<std::string>*>(all)->emplace_back(name);
+    return 0;
+  };
+  H5Literate(place.get(), H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, note, &names);
+  std::map<std::string, PlainDatasets::Extent> extents;
+  for (const std::string& name : names) {
+    const Hdf5Handle dataset(H5Dopen2(place.get(), name.c_str(), H5P_DEFAULT));
+    const PlainDatasets::Extent extent{H5Dget_offset(dataset.get()),
+                                       H5Dget_storage_size(dataset.get())};
+    if (extent.offset < size_ && extent.size <= size_ - extent.offset) extents[name] = extent;
+  }
+  return extents;
 }
 
 bool Hdf5Input::is_as_written(const Dataset& dataset, IntegerType type) const {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -13,6 +14,7 @@
 #include <vector>
 
 #include "base/leftovers.hpp"
+#include "base/posix.hpp"
 #include "store/chunk_packer.hpp"
 
 namespace tcmpi::store {
@@ -75,6 +77,9 @@ class Hdf5Output {
   void write_packed_chunk(const Dataset& dataset, std::size_t first_row,
                           std::span<const std::byte> packed);
 
+  /// A dataset of bytes as they are, which PlainDatasets can read in any part. It is not empty.
+  void write_plain(const std::string& name, std::string_view bytes);
+
   /// Gives the file its name. All datasets must be gone by now.
   void commit();
 
@@ -89,6 +94,22 @@ class Hdf5Output {
   Leftover leftover_{temporary_};  ///< before the file is made, as a signal may come at once
   ChunkPacker packer_;
   Hdf5Handle file_;
+};
+
+/// Reads datasets that lie in one piece past HDF5, which is slow at small parts and serial.
+class PlainDatasets {
+ public:
+  struct Extent {
+    std::uint64_t offset = 0;
+    std::uint64_t size = 0;
+  };
+
+  explicit PlainDatasets(const std::filesystem::path& path);
+
+  [[nodiscard]] std::optional<std::string> read(Extent extent) const;
+
+ private:
+  UniqueFd file_;
 };
 
 class Hdf5Input {
@@ -114,6 +135,10 @@ class Hdf5Input {
 
   [[nodiscard]] bool has(const std::string& name) const;
   [[nodiscard]] Dataset open_dataset(const std::string& name) const;
+
+  /// Those of the group's datasets that write_plain could have made, by name.
+  [[nodiscard]] std::map<std::string, PlainDatasets::Extent> list_plain(
+      const std::string& group) const;
 
   /// Whether it has this type, and the chunks and filters that Hdf5Output gives it.
   [[nodiscard]] bool is_as_written(const Dataset& dataset, IntegerType type) const;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 #include <set>
 
 #include "base/error.hpp"
@@ -58,6 +59,14 @@ bool is_journal_name(std::string_view name) {
   return name.starts_with("rank-") && name.ends_with(".journal");
 }
 
+bool is_own_report(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return false;
+  std::string start(256, '\0');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  return start.find(R"(<meta name="generator" content="tcmpi">)") != std::string::npos;
+}
+
 RunFiles list_run_files(const fs::path& run) {
   RunFiles files;
   std::error_code error;
@@ -69,9 +78,11 @@ RunFiles list_run_files(const fs::path& run) {
       files.journals.push_back(entry.path());
     } else if (number_between(name, "extra-", "")) {
       files.extra_runs.push_back(entry.path());
-    } else if (name == timeline_name || name == previous_timeline_name) {
+    } else if (name == timeline_name || name == previous_timeline_name ||
+               (name == report_name && is_own_report(entry.path()))) {
       files.timelines.push_back(entry.path());
-    } else if ((name.starts_with(".rank-") || name.starts_with(".timeline.")) &&
+    } else if ((name.starts_with(".rank-") || name.starts_with(".timeline.") ||
+                name.starts_with(".report.html.")) &&
                name.ends_with(".part")) {
       files.unfinished.push_back(entry.path());
     }

@@ -1,0 +1,29 @@
+#include "lanes/lane_set.hpp"
+
+namespace tcmpi::lanes {
+
+LaneSet::Stack& LaneSet::add_stack(const LaneKey& key) {
+  // A program may make a thread or a stream for each iteration.
+  constexpr int most_of_a_role = 64;
+  const bool has_ids = key.role == Role::calls || key.role == Role::polls ||
+                       key.role == Role::ranges || key.role == Role::stream;
+  const bool has_room =
+      !has_ids || key.id == the_others || ++counts_[{key.rank, key.role}] <= most_of_a_role;
+  Stack& stack = has_room ? stacks_.emplace_back(Stack{key})
+                          : stack_of({key.rank, key.role, the_others, key.device});
+  by_key_[{key.rank, key.role, key.id, key.device}] = &stack;
+  return stack;
+}
+
+std::vector<Lane> LaneSet::finish() {
+  std::vector<Lane> lanes;
+  for (const Stack& stack : stacks_) {
+    int level = 0;
+    for (const Level& one : stack.levels)
+      lanes.push_back({stack.key, level++, one.writer->finish()});
+  }
+  sink_.flush();
+  return lanes;
+}
+
+}  // namespace tcmpi::lanes

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "lanes/marks.hpp"
+#include "timeline/timeline.hpp"
+
+namespace tcmpi::lanes {
+
+/// The names of all marks, which the page holds whole for its search. Tasks only read them.
+class Names {
+ public:
+  /// Takes those of the calls, kernels, copies and ranges.
+  explicit Names(const timeline::Timeline& timeline);
+
+  NameId add(const std::string& name);
+
+  /// Of a function or a kernel.
+  [[nodiscard]] NameId of(StringId text) const { return by_string_[slot_of(text)]; }
+  [[nodiscard]] NameId of(const timeline::Copy& copy) const;
+
+  /// Numbered ranges share a name, as do all beyond a limit.
+  [[nodiscard]] NameId of_range(StringId text) const { return by_range_[slot_of(text)]; }
+
+  [[nodiscard]] const std::vector<std::string>& all() const { return all_; }
+
+  /// How many of the first are the program's.
+  [[nodiscard]] std::size_t of_events() const { return of_events_; }
+
+ private:
+  /// A damaged file may name a string that it does not have.
+  [[nodiscard]] std::size_t slot_of(StringId text) const {
+    return std::min<std::size_t>(text, by_string_.size() - 1);
+  }
+  void add_ranges(const timeline::Timeline& timeline);
+
+  std::vector<std::string> all_;
+  std::size_t of_events_ = 0;
+  std::map<std::string, NameId> ids_;
+  std::vector<NameId> by_string_;
+  std::vector<NameId> by_range_;
+  std::map<std::tuple<record::CopyKind, record::Memory, record::Memory>, NameId> copies_;
+};
+
+}  // namespace tcmpi::lanes

@@ -1,0 +1,80 @@
+// The lists that merge/lanes has too, in its order.
+import { formatBytes, formatShare } from "#format.js";
+
+export const Kind = Object.freeze({
+  mpi: 0,
+  cuda: 1,
+  kernel: 2,
+  nccl: 3,
+  copy: 4,
+  range: 5,
+  wait: 6,
+  unrecorded: 7,
+  path: 8,
+  polls: 9,
+  message: 10,
+  counter: 11,
+  hostWork: 12, // what lies between calls, which only the page makes an event of
+});
+
+/** By kind. Each colour is one of the theme's. */
+export const KINDS = [
+  { colour: "mpi", title: "MPI call" },
+  { colour: "cuda", title: "CUDA call" },
+  { colour: "kernel", title: "Kernel" },
+  { colour: "nccl", title: "NCCL" },
+  { colour: "copy", title: "Copy" },
+  { colour: "range", title: "Range" },
+  { colour: "wait", title: "Wait" },
+  { colour: "unrecorded", title: "Not recorded" },
+  { colour: "path", title: "Critical path" },
+  { colour: "polls", title: "Folded polls" },
+  { colour: "ink", title: "Message" },
+  { colour: "counter", title: "Counter" },
+  { colour: "work", title: "Host work" },
+];
+
+export const Role = Object.freeze({
+  calls: 0,
+  polls: 1,
+  ranges: 2,
+  messages: 3,
+  stream: 4,
+  coverage: 5,
+  migrations: 6,
+  counter: 7,
+  unrecorded: 8,
+  path: 9,
+});
+
+/** The id of the threads or streams that have no lanes of their own. */
+export const THE_OTHERS = -1;
+
+export const WAIT_PATTERNS = [
+  "late sender",
+  "late receiver",
+  "collective",
+  "late broadcast",
+  "early reduce",
+  "late contribution",
+  "late progress",
+  "NCCL",
+];
+
+const WHOLE_SHARE = 10000;
+const share = {
+  top: WHOLE_SHARE,
+  format: (/** @type {number} */ parts) => formatShare(parts / WHOLE_SHARE),
+};
+
+/** @type {{title: string, format: (value: number) => string, top?: number}[]} */
+export const COUNTERS = [
+  { title: "Device memory", format: formatBytes },
+  { title: "Managed memory", format: formatBytes },
+  { title: "Tensor Cores active", ...share },
+  { title: "SMs active", ...share },
+  { title: "DRAM active", ...share },
+  { title: "Power", format: (milliwatts) => `${Math.round(milliwatts / 1000)} W` },
+  { title: "Temperature", format: (celsius) => `${celsius} °C` },
+  { title: "SM clock", format: (megahertz) => `${megahertz} MHz` },
+];

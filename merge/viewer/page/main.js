@@ -1,0 +1,52 @@
+// Puts the page together, and shows the part that the URL names.
+import { readContents, recordsOf } from "#contents.js";
+import { button, element } from "#dom.js";
+import { shortened } from "#format.js";
+import { Job } from "#lanes/job.js";
+import { openStore } from "#lanes/store.js";
+import { readLocation, timelineLink } from "#location.js";
+import { reportPage } from "#report/report.js";
+import { followSystemTheme, switchTheme } from "#theme.js";
+import { Timeline } from "#timeline/timeline.js";
+import { hideTip } from "#tooltip.js";
+
+followSystemTheme();
+const contents = readContents();
+const [run] = recordsOf(contents.summary, "run");
+document.title = `${shortened(run.command, 60)} · tcmpi`;
+
+const reportTab = element("a", { href: "#report" }, "Report");
+const timelineTab = element("a", { href: timelineLink() }, "Timeline");
+const report = reportPage(contents);
+const timeline = new Timeline(new Job(contents), openStore(contents), (link) => {
+  timelineTab.href = link;
+});
+
+document
+  .getElementById("loading")
+  ?.replaceWith(
+    element(
+      "header",
+      {},
+      element("span", { class: "brand" }, "tcmpi"),
+      element("nav", {}, reportTab, timelineTab),
+      element("code", { class: "command", title: run.command }, shortened(run.command, 300)),
+      button("◐", switchTheme, { "aria-label": "Light or dark", title: "Light or dark" }),
+    ),
+    report,
+    timeline.root,
+  );
+
+function follow() {
+  const parameters = readLocation();
+  const showsTimeline = parameters.has("timeline");
+  hideTip();
+  report.hidden = showsTimeline;
+  timeline.root.hidden = !showsTimeline;
+  reportTab.ariaCurrent = showsTimeline ? null : "page";
+  timelineTab.ariaCurrent = showsTimeline ? "page" : null;
+  if (showsTimeline) timeline.open(parameters);
+}
+
+addEventListener("hashchange", follow);
+follow();

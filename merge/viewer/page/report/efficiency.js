@@ -1,0 +1,91 @@
+import { recordsOf, tableOf } from "#contents.js";
+import { element } from "#dom.js";
+import { capitalised, formatValue } from "#format.js";
+import { card, note } from "#report/card.js";
+
+/** @import {Summary} from "#contents.js" */
+/** @typedef {{key: string, meaning: string, factors?: Factor[]}} Factor */
+
+// POP takes an efficiency from here on to be acceptable.
+const ACCEPTABLE = 0.8;
+
+/** @type {Factor} */
+const GPU_TREE = {
+  key: "parallel",
+  meaning: "share of the run in compute kernels",
+  factors: [
+    { key: "load_balance", meaning: "mean kernel time over the most" },
+    { key: "communication", meaning: "what copies and NCCL leave of it" },
+    { key: "orchestration", meaning: "how much the busiest GPU has to do" },
+  ],
+};
+
+/** @type {Factor} */
+const HOST_TREE = {
+  key: "parallel",
+  meaning: "share of the run in the ranks' own work",
+  factors: [
+    { key: "load_balance", meaning: "mean work over the most" },
+    {
+      key: "communication",
+      meaning: "the busiest rank's share of own work",
+      factors: [
+        { key: "serialisation", meaning: "what waiting for others leaves" },
+        { key: "transfer", meaning: "what moving data leaves" },
+      ],
+    },
+  ],
+};
+
+/** @param {Factor} factor @param {Record<string, any>} values @returns {HTMLElement} */
+function branch({ key, meaning, factors }, values) {
+  const value = values[key];
+  const bar = element("span", { class: value < ACCEPTABLE ? "poor" : "good" });
+  bar.style.width = `${100 * Math.min(1, value ?? 0)}%`;
+  const title = key === "parallel" ? "Parallel efficiency" : capitalised(key.replace("_", " "));
+  return element(
+    "li",
+    {},
+    element(
+      "div",
+      { class: "factor" },
+      element("span", {}, title, element("small", {}, meaning)),
+      element("span", { class: value === null ? "" : "meter", "aria-hidden": true }, bar),
+      element(
+        "b",
+        { "data-key": key, class: value === null ? "unavailable" : undefined },
+        formatValue(value, "share"),
+      ),
+    ),
+    factors && element("ul", {}, ...factors.map((inner) => branch(inner, values))),
+  );
+}
+
+/** @param {Summary} summary @param {string} name @param {string} title @param {Factor} root */
+function tree(summary, name, title, root) {
+  const [values] = recordsOf(summary, name);
+  return element(
+    "div",
+    { class: "tree", "data-table": name },
+    element("h3", {}, title),
+    values
+      ? element("ul", {}, branch(root, values))
+      : note(`Unavailable: ${tableOf(summary, name).whyEmpty}.`),
+  );
+}
+
+/** @param {Summary} summary */
+export function efficiencyCard(summary) {
+  const gpu = tableOf(summary, "efficiency.gpu");
+  return card(
+    "efficiency",
+    "Efficiency",
+    [note("Each figure is the product of those below it.")],
+    element(
+      "div",
+      { class: "trees" },
+      (gpu.rows.length > 0 || !gpu.measured) && tree(summary, "efficiency.gpu", "GPUs", GPU_TREE),
+      tree(summary, "efficiency.host", "Hosts", HOST_TREE),
+    ),
+  );
+}

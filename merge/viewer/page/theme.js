@@ -1,0 +1,66 @@
+// Light and dark. The colours themselves are in base.css.
+
+/** @typedef {[red: number, green: number, blue: number]} Rgb */
+
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+/** @type {(() => void)[]} */
+const listeners = [];
+/** @type {Map<string, string>} */
+const known = new Map();
+
+/** @param {boolean} dark */
+function setTheme(dark) {
+  document.documentElement.dataset.theme = dark ? "dark" : "light";
+  known.clear();
+  for (const listener of listeners) listener();
+}
+
+export function followSystemTheme() {
+  setTheme(systemIsDark.matches);
+  systemIsDark.addEventListener("change", () => setTheme(systemIsDark.matches));
+}
+
+export function switchTheme() {
+  setTheme(document.documentElement.dataset.theme !== "dark");
+}
+
+/** @param {() => void} listener */
+export function onThemeChange(listener) {
+  listeners.push(listener);
+}
+
+/** @param {string} name @returns {string} "#rrggbb" */
+export function colour(name) {
+  const value =
+    known.get(name) ??
+    getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+  known.set(name, value);
+  return value;
+}
+
+/** @param {string} name @returns {Rgb} */
+export function rgb(name) {
+  const bits = parseInt(colour(name).slice(1), 16);
+  return [bits >> 16, (bits >> 8) & 255, bits & 255];
+}
+
+/** @param {Rgb} from @param {Rgb} to @param {number} share @returns {Rgb} */
+export function mix(from, to, share) {
+  return /** @type {Rgb} */ (from.map((part, at) => Math.round(part + (to[at] - part) * share)));
+}
+
+/** @param {string[]} names The colours at equal steps. @param {number} share @returns {Rgb} */
+export function onScale(names, share) {
+  const place = Math.max(0, Math.min(1, share)) * (names.length - 1);
+  const step = Math.min(names.length - 2, Math.floor(place));
+  return mix(rgb(names[step]), rgb(names[step + 1]), place - step);
+}
+
+/** @param {Rgb} parts */
+export const css = (parts) => `rgb(${parts.join(" ")})`;
+
+/** Black or white, whichever reads better on it. @param {Rgb} ground */
+export function inkOn(ground) {
+  const [red, green, blue] = ground.map((part) => (part / 255) ** 2.2);
+  return 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.2 ? "#0b0d10" : "#ffffff";
+}

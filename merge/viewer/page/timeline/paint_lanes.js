@@ -1,0 +1,222 @@
+// Paints the lanes: a box for each event that is wide enough, and shares of the height for the rest.
+import { COUNTERS, Kind, Role } from "#lanes/kinds.js";
+import { CRITICAL, END, LABEL, START, STRIDE, WAIT_END, WAIT_START } from "#lanes/page.js";
+import { Columns } from "#timeline/columns.js";
+import { extremesOf, forEachStep } from "#timeline/counters.js";
+import { gistOf, stripHeight } from "#timeline/rows.js";
+
+/** @import {Rank} from "#lanes/job.js" */
+/** @import {Label, Page} from "#lanes/page.js" */
+/** @import {Palette} from "#timeline/palette.js" */
+/** @import {Raster} from "#timeline/raster.js" */
+/** @import {Track} from "#timeline/rows.js" */
+/** @import {Scene} from "#timeline/scene.js" */
+
+/** @typedef {{text: string, left: number, right: number, middle: number, ink: string}} Caption */
+
+const COLUMN_WIDTH = 2;
+const [NARROWEST_BOX, NARROWEST_CAPTION, LOWEST_CAPTION] = [3, 28, 12];
+// From the bottom of a column up, and in a strip from the first to be given room.
+const ORDER = [
+  Kind.unrecorded,
+  Kind.kernel,
+  Kind.wait,
+  Kind.nccl,
+  Kind.copy,
+  Kind.mpi,
+  Kind.cuda,
+  Kind.range,
+  Kind.polls,
+  Kind.path,
+];
+
+/** Without what only makes kernels' names long. @param {string} name */
+const briefly = (name) =>
+  name
+    .slice(0, 400)
+    .replace(/^void /, "")
+    .replaceAll("(anonymous namespace)::", "");
+
+export class LanePainter {
+  /** @param {Scene} scene @param {Raster} raster @param {Palette} palette */
+  constructor(scene, raster, palette) {
+    this.scene = scene;
+    this.view = scene.view;
+    this.raster = raster;
+    this.palette = palette;
+    const { from, to, width, shows } = scene.view;
+    this.columns = new Columns(from, to, Math.ceil(width / COLUMN_WIDTH), shows.waits);
+    this.columnWidth = width / this.columns.count;
+    /** @type {Caption[]} */
+    this.captions = [];
+  }
+
+  paint() {
+    const { view, raster, palette } = this;
+    for (const line of this.scene.lines) {
+      const top = line.top - view.top;
+      const isHeading = line.isOpen && line.row.sort !== "part";
+      if (isHeading) raster.fill(0, top, view.width, top + line.height, palette.band);
+      if (line.row.sort !== "part") raster.fill(0, top, view.width, top + 0.5, palette.line);
+      for (const track of this.scene.tracksOf(line)) {
+        if (track.lane.role === Role.counter) this.paintCounter(track, top + track.top);
+        else this.paintTrack(track, top + track.top);
+      }
+      const height = stripHeight(line.strips?.length ?? 1);
+      line.strips?.forEach((rank, at) => this.paintStrip(rank, top + 1 + at * height, height));
+    }
+    return this.captions;
+  }
+
+  /** @param {Track} track @param {number} top */
+  paintTrack({ lane, height, ground }, top) {
+    const { view, columns, scene } = this;
+    const pages = scene.picture.pagesOf(lane);
+    if (ground) {
+      const { pixel } = this.palette.of(Kind.hostWork, 0, false);
+      this.raster.fill(view.xOf(ground[0]), top, view.xOf(ground[1]), top + height, pixel);
+    }
+    const isSparse =
+      pages.every(({ ref }) => ref.shift < 0) &&
+      scene.picture.estimateMarks(pages) < columns.count / 2;
+    const shortestBox = isSparse ? 0 : (NARROWEST_BOX * view.span) / view.width;
+    /** @type {[Page, number, boolean][]} */
+    const boxes = [];
+    columns.clear();
+    for (const page of pages) {
+      const { marks, labels } = page.body;
+      const found = view.filter && labels.map((label) => this.matches(label));
+      for (let at = 0; at < marks.length; at += STRIDE) {
+        if (marks[at + END] < view.from || marks[at + START] > view.to) continue;
+        const label = marks[at + LABEL] >> 1;
+        if (marks[at + END] - marks[at + START] >= shortestBox || found?.[label]) {
+          boxes.push([page, at, found ? !found[label] : false]);
+        } else {
+          columns.addMark(labels[label].kind, marks, at);
+        }
+      }
+      columns.addBins(page);
+    }
+    this.paintShares(top, height);
+    for (const [page, at, isDimmed] of boxes) this.paintBox(page, at, top, height, isDimmed);
+  }
+
+  /** @param {Label} label */
+  matches({ name, ownName }) {
+    const { filter, job } = this.view;
+    return Boolean(filter?.mayHold(name) && filter.passes(ownName || job.nameOf(name)));
+  }
+
+  /** @param {number} top @param {number} height */
+  paintShares(top, height) {
+    const { columns, columnWidth, raster } = this;
+    const kinds = ORDER.filter((kind) => columns.used & (1 << kind));
+    if (kinds.length === 0) return;
+    const shares = kinds.map((kind) => columns.shares[kind]);
+    const paints = kinds.map((kind) => this.palette.of(kind, 0, Boolean(this.view.filter)));
+    for (let column = 0; column < columns.count; column++) {
+      const left = column * columnWidth;
+      let bottom = top + height;
+      for (let at = 0; at < kinds.length && bottom > top; at++) {
+        if (shares[at][column] === 0) continue;
+        const upper = Math.max(top, bottom - Math.max(1, shares[at][column] * height));
+        raster.fill(left, upper, left + columnWidth, bottom, paints[at].pixel, paints[at].stripe);
+        bottom = upper;
+      }
+    }
+  }
+
+  /** @param {Page} page @param {number} at @param {number} top @param {number} height @param {boolean} isDimmed */
+  paintBox(page, at, top, height, isDimmed) {
+    const { view, raster, palette } = this;
+    const { marks } = page.body;
+    const label = page.labelAt(at);
+    const left = view.xOf(marks[at + START]);
+    const end = Math.max(left + 1, view.xOf(marks[at + END]));
+    const right = end - left > 6 && height > 6 ? end - 0.75 : end;
+    const bottom = top + height;
+    let paint = palette.of(label.kind, label.kind === Kind.path ? 0 : label.name, isDimmed);
+    raster.fill(left, top, right, bottom, paint.pixel, paint.stripe);
+    if (view.shows.waits && marks[at + WAIT_END] > 0) {
+      const [from, to] = [view.xOf(marks[at + WAIT_START]), view.xOf(marks[at + WAIT_END])];
+      const wait = palette.of(Kind.wait, 0, isDimmed);
+      if (to - from >= 0.5)
+        raster.fill(from, top, Math.min(to, right), bottom, wait.pixel, wait.stripe);
+      if (to - Math.max(0, left) > NARROWEST_CAPTION) paint = wait;
+    }
+    if (view.shows.path && marks[at + LABEL] & CRITICAL) {
+      const own = view.xOf(Math.max(marks[at + START], marks[at + WAIT_END]));
+      raster.fill(own, bottom - 2, right, bottom + 1, palette.of(Kind.path, 0, isDimmed).pixel);
+    }
+    const [from, to] = [Math.max(0, left), Math.min(view.width, right)];
+    if (to - from >= NARROWEST_CAPTION && height >= LOWEST_CAPTION) {
+      const text = briefly(label.ownName || view.job.nameOf(label.name));
+      this.captions.push({ text, left: from, right: to, middle: top + height / 2, ink: paint.ink });
+    }
+  }
+
+  /** The kinds' colours, mixed by their shares. What the GPU does goes before what its host does.
+   * @param {Rank} rank @param {number} top @param {number} height */
+  paintStrip(rank, top, height) {
+    const { view, columns, columnWidth, palette } = this;
+    const { host, gpus } = gistOf(rank);
+    columns.clear();
+    for (const lane of [host, gpus[0], ...rank.lanesOf(Role.unrecorded)]) {
+      if (lane) columns.addAll(this.scene.picture.pagesOf(lane));
+    }
+    if (rank.recorded && rank.seesAllCalls) columns.add(Kind.hostWork, ...rank.recorded, 1);
+    const kinds = [...ORDER, Kind.hostWork].filter((kind) => columns.used & (1 << kind));
+    const shares = kinds.map((kind) => columns.shares[kind]);
+    const colours = kinds.map((kind) => palette.colours[kind]);
+    const [groundRed, groundGreen, groundBlue] = palette.ground;
+    let [runStart, runPixel] = [0, palette.card];
+    for (let column = 0; column < columns.count; column++) {
+      let red = 0,
+        green = 0,
+        blue = 0,
+        rest = 1;
+      for (let at = 0; at < kinds.length; at++) {
+        const share = Math.min(rest, shares[at][column]);
+        red += share * colours[at][0];
+        green += share * colours[at][1];
+        blue += share * colours[at][2];
+        rest -= share;
+      }
+      const pixel =
+        (255 << 24) |
+        ((blue + rest * groundBlue) << 16) |
+        ((green + rest * groundGreen) << 8) |
+        (red + rest * groundRed);
+      if (pixel === runPixel) continue;
+      if (column > 0) this.raster.fill(runStart, top, column * columnWidth, top + height, runPixel);
+      runStart = column * columnWidth;
+      runPixel = pixel;
+    }
+    this.raster.fill(runStart, top, view.width, top + height, runPixel);
+  }
+
+  /** Its top is the run's highest value, so that zooming keeps the scale.
+   * @param {Track} track @param {number} top */
+  paintCounter({ lane, height }, top) {
+    const { view, raster, palette } = this;
+    const counter = COUNTERS[lane.id];
+    const most =
+      counter.top ?? extremesOf(lane.root.page ? [lane.root.page] : [], 0, Infinity)?.most;
+    if (most === undefined) return;
+    const bottom = top + height;
+    const yOf = (/** @type {number} */ value) => bottom - 1 - ((height - 1) * value) / (most || 1);
+    const { pixel } = palette.of(Kind.counter, 0, false);
+    for (const pass of ["range", "level"]) {
+      for (const page of this.scene.picture.pagesOf(lane)) {
+        forEachStep(page, (start, end, lowest, highest) => {
+          const [left, right] = [view.xOf(start), view.xOf(end)];
+          if (pass === "range")
+            raster.fill(left, yOf(highest), right, bottom, palette.counterRange);
+          else raster.fill(left, yOf(highest), right, yOf(lowest) + 1, pixel);
+        });
+      }
+    }
+    const text = `up to ${counter.format(most)}`;
+    this.captions.push({ text, left: 0, right: view.width, middle: top + height / 2, ink: "" });
+  }
+}

@@ -8,7 +8,7 @@
 
 namespace tcmpi::analyses {
 
-/// The longest case of what a finding is about.
+/// A long case of what a finding is about.
 struct Example {
   Rank rank;
   Interval time;

@@ -92,11 +92,12 @@ void Culprits::add(graph::NodeId node, Nanos time) {
   Sum& sum = by_activity_[graph_.nodes[node].activity];
   ++sum.count;
   sum.time += time;
-  if (time >= sum.longest) std::tie(sum.longest, sum.longest_node) = std::pair(time, node);
+  const Nanos worth = graph_.worth_as_example(graph_.nodes[node], time);
+  if (worth >= sum.example.first) sum.example = {worth, node};
 }
 
 std::optional<analyses::Example> Culprits::example() const {
-  return example_at(graph_, std::ranges::max_element(by_activity_, {}, &Sum::time)->longest_node);
+  return example_at(graph_, std::ranges::max_element(by_activity_, {}, &Sum::time)->example.second);
 }
 
 tables::RankList Culprits::ranks() const {

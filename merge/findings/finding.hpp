@@ -78,15 +78,14 @@ class Culprits {
   /// A line for each of the few with the most time.
   [[nodiscard]] tables::TextList evidence() const;
 
-  /// The longest of the chief's.
+  /// One of the chief's.
   [[nodiscard]] std::optional<analyses::Example> example() const;
 
  private:
   struct Sum {
     std::int64_t count = 0;
     Nanos time = 0;
-    Nanos longest = 0;
-    graph::NodeId longest_node = graph::no_node;
+    std::pair<Nanos, graph::NodeId> example{0, graph::no_node};  ///< with its worth
   };
 
   const graph::Graph& graph_;

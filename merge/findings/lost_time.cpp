@@ -71,24 +71,23 @@ std::optional<ActivityId> name_cause(const analyses::Diagnosis& diagnosis,
 }
 
 /// Of the `cause` on these ranks, or else of any work of this kind.
-graph::NodeId find_longest(const analyses::Diagnosis& diagnosis, const tables::RankList& ranks,
+graph::NodeId find_example(const analyses::Diagnosis& diagnosis, const tables::RankList& ranks,
                            std::optional<ActivityId> cause, graph::Kind kind) {
   const graph::Graph& graph = diagnosis.graph;
-  const graph::NodeId of_all = cause ? diagnosis.loads.longest(*cause) : graph::no_node;
+  const graph::NodeId of_all = cause ? diagnosis.loads.example(*cause) : graph::no_node;
   if (of_all != graph::no_node && std::ranges::binary_search(ranks, graph.nodes[of_all].rank)) {
     return of_all;
   }
-  std::pair<Nanos, graph::NodeId> longest{0, graph::no_node};
+  std::pair<Nanos, graph::NodeId> best{0, graph::no_node};
   for (graph::NodeId id = 0; id < graph.nodes.size(); ++id) {
     const graph::Node& node = graph.nodes[id];
     const bool fits =
         cause ? node.activity == *cause : graph.kind_of(node) == kind && !node.on_helper;
-    if (fits && graph.counted(node.own()) > longest.first &&
-        std::ranges::binary_search(ranks, node.rank)) {
-      longest = {graph.counted(node.own()), id};
-    }
+    if (!fits) continue;
+    const Nanos worth = graph.worth_as_example(node, graph.counted(node.own()));
+    if (worth > best.first && std::ranges::binary_search(ranks, node.rank)) best = {worth, id};
   }
-  return longest.second;
+  return best.second;
 }
 
 }  // namespace
@@ -98,7 +97,7 @@ void add_lost_time(const analyses::Analysis& analysis, std::optional<graph::Kind
   if (!analysis.diagnosis) return;
   const analyses::Diagnosis& diagnosis = *analysis.diagnosis;
   const std::optional<ActivityId> cause = name_cause(diagnosis, kind, finding);
-  finding.example = example_at(diagnosis.graph, find_longest(diagnosis, finding.ranks, cause,
+  finding.example = example_at(diagnosis.graph, find_example(diagnosis, finding.ranks, cause,
                                                              kind.value_or(graph::Kind::host)));
 }
 

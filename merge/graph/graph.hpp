@@ -105,6 +105,12 @@ struct Graph {
 
   [[nodiscard]] Kind kind_of(const Node& node) const { return activities.kind(node.activity); }
 
+  /// How good an example the node is of its activity, if it has this much of its time. One from a
+  /// later iteration goes before a warm-up that is not twice as long.
+  [[nodiscard]] Nanos worth_as_example(const Node& node, Nanos time) const {
+    return iteration_of_step[node.step] > 0 ? 2 * time : time;
+  }
+
   /// The part of it that lies in T.
   [[nodiscard]] Nanos counted(Interval interval) const {
     return scope.judged_time().length_within(interval);

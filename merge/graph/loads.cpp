@@ -5,7 +5,7 @@ namespace tcmpi::graph {
 Loads::Loads(const Graph& graph)
     : columns_(graph.tracked.size(), -1),
       totals_(graph.activities.size()),
-      longest_(graph.activities.size(), {0, no_node}),
+      examples_(graph.activities.size(), {0, no_node}),
       unmatched_(graph.tracked.size()) {
   for (Rank rank = 0; rank < std::ssize(columns_); ++rank) {
     if (!graph.tracked[rank] || !graph.scope.has_rank(rank)) continue;
@@ -23,8 +23,9 @@ Loads::Loads(const Graph& graph)
     const Nanos own = graph.counted(node.own());
     const Kind kind = graph.kind_of(node);
     totals_[node.activity] += own;
-    if (own > longest_[node.activity].first) {
-      longest_[node.activity] = {own, &node - graph.nodes.data()};
+    if (const Nanos worth = graph.worth_as_example(node, own);
+        worth > examples_[node.activity].first) {
+      examples_[node.activity] = {worth, &node - graph.nodes.data()};
     }
     if (kind == Kind::mpi_unmatched || kind == Kind::nccl_unmatched) unmatched_[node.rank] += own;
     if (!is_load(graph, node, Basis::host) && !is_load(graph, node, Basis::gpu)) continue;

@@ -46,8 +46,8 @@ class Loads {
   /// Over `ranks()`.
   [[nodiscard]] Nanos total(ActivityId activity) const { return totals_[activity]; }
 
-  /// The activity's node with the most time of its own in T, if it has any.
-  [[nodiscard]] NodeId longest(ActivityId activity) const { return longest_[activity].second; }
+  /// None where the activity has no time of its own in T.
+  [[nodiscard]] NodeId example(ActivityId activity) const { return examples_[activity].second; }
 
   /// The rank's time in calls and kernels whose partners are not known.
   [[nodiscard]] Nanos unmatched(Rank rank) const { return unmatched_[rank]; }
@@ -63,7 +63,7 @@ class Loads {
   std::array<std::vector<double>, 2> means_;
   std::array<bool, 2> even_{};
   std::vector<Nanos> totals_;
-  std::vector<std::pair<Nanos, NodeId>> longest_;
+  std::vector<std::pair<Nanos, NodeId>> examples_;  ///< with their worth
   std::vector<Nanos> by_activity_and_rank_;
   std::vector<Nanos> unmatched_;
 };

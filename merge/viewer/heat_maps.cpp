@@ -45,6 +45,7 @@ class Grid {
   [[nodiscard]] double share(Rank rank, std::int64_t step) const {
     return cells_[step * until_.size() + rank];
   }
+  [[nodiscard]] Interval window() const { return window_; }
   [[nodiscard]] std::int64_t steps() const { return steps_; }
 
  private:
@@ -59,8 +60,16 @@ class Grid {
   std::vector<double> cells_;
 };
 
+/// Setting a GPU up can take most of a short run, and would leave little of the map.
+Interval stretch_of_kernels(const analyses::Scope& scope) {
+  const auto& kernels = scope.rows<Kernel>();
+  Interval all{kernels.empty() ? 0 : kernels.front().start, 0};
+  for (const Kernel& kernel : kernels) all.end = std::max(all.end, end_of(kernel));
+  return all.within(scope.window()).length() > 0 ? all.within(scope.window()) : scope.window();
+}
+
 Grid time_in_kernels(const analyses::Scope& scope) {
-  Grid grid(scope.window(), scope.rows<Process>().size());
+  Grid grid(stretch_of_kernels(scope), scope.rows<Process>().size());
   for (const Kernel& kernel : scope.rows<Kernel>()) {
     if (!scope.is_nccl_kernel(kernel.name)) grid.cover(kernel.rank, interval_of(kernel));
   }
@@ -106,7 +115,7 @@ class HeatMap {
         on_gpu_(on_gpu),
         grid_(on_gpu ? time_in_kernels(scope_) : time_not_useful(scope_)),
         ranks_(static_cast<Rank>(scope_.rows<Process>().size())),
-        recorded_(scope_.window(), ranks_) {
+        recorded_(grid_.window(), ranks_) {
     for (const analyses::Load& load : tree.loads) {
       const Process& process = scope_.rows<Process>()[load.rank];
       if (process.summarised != 0) continue;
@@ -122,8 +131,8 @@ class HeatMap {
       rows.push_back(row_of(first, std::min(first + each, ranks_)));
     }
     return {{"basis", on_gpu_ ? "gpu" : "host"},
-            {"from", scope_.window().start},
-            {"to", scope_.window().end},
+            {"from", grid_.window().start},
+            {"to", grid_.window().end},
             {"mean", means()},
             {"rows", rows}};
   }

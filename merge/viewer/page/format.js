@@ -37,6 +37,14 @@ export function formatMoment(nanos) {
   return `${unit === 0 ? text : text.replace(/\.?0+$/, "")} ${TIME_UNITS[unit]}`;
 }
 
+/** Ticks share a unit and their decimals. @param {number} last @param {number} step */
+export function tickFormat(last, step) {
+  const unit = clamp(Math.floor(Math.log10(last) / 3), 0, 3);
+  const decimals = Math.max(0, 3 * unit - Math.floor(Math.log10(step)));
+  return (/** @type {number} */ nanos) =>
+    nanos === 0 ? "0" : `${(nanos / 1000 ** unit).toFixed(decimals)} ${TIME_UNITS[unit]}`;
+}
+
 /** @param {Value | undefined} value @param {Unit} unit @returns {string} */
 export function formatValue(value, unit) {
   if (value === null || value === undefined) return UNAVAILABLE;

@@ -62,5 +62,5 @@ export const css = (parts) => `rgb(${parts.join(" ")})`;
 /** Black or white, whichever reads better on it. @param {Rgb} ground */
 export function inkOn(ground) {
   const [red, green, blue] = ground.map((part) => (part / 255) ** 2.2);
-  return 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.2 ? "#0b0d10" : "#ffffff";
+  return 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.24 ? "#0b0d10" : "#ffffff";
 }

@@ -57,6 +57,8 @@ export class Job {
     this.eventNames = summary.names.slice(0, summary.eventNames);
     this.whyNoPath = summary.whyNoPath;
     this.run = recordsOf(summary, "run")[0];
+    const [iterations] = recordsOf(summary, "iterations");
+    this.loop = iterations?.count ? { start: iterations.from_ns, end: iterations.to_ns } : null;
     this.findings = recordsOf(summary, "findings");
     this.devices = new Map(recordsOf(summary, "devices").map((one) => [one.device, one]));
     const [whole, ...rest] = ranks.map((entry) => new Rank(entry));

@@ -1,6 +1,6 @@
 import { recordsOf } from "#contents.js";
 import { choice, element } from "#dom.js";
-import { clamp, formatMoment, formatShare, formatTime, roundStep, UNAVAILABLE } from "#format.js";
+import { clamp, formatShare, formatTime, roundStep, tickFormat, UNAVAILABLE } from "#format.js";
 import { timelineLink } from "#location.js";
 import { card, note } from "#report/card.js";
 import { axisLabel, chart, fillCell, showScale } from "#report/chart.js";
@@ -85,7 +85,13 @@ class HeatDrawing {
     const perPixel = (to - from) / (width - LEFT);
     const step = roundStep(100 * perPixel);
     for (let time = Math.ceil(from / step) * step; time < to - 25 * perPixel; time += step) {
-      axisLabel(context, formatMoment(time), LEFT + (time - from) / perPixel, height - 8, "center");
+      axisLabel(
+        context,
+        tickFormat(to, step)(time),
+        LEFT + (time - from) / perPixel,
+        height - 8,
+        "center",
+      );
     }
   }
 

@@ -1,6 +1,6 @@
 import { recordsOf, tableOf } from "#contents.js";
 import { choice, element, fill, legend } from "#dom.js";
-import { clamp, counted, formatMoment, formatValue, roundStep } from "#format.js";
+import { clamp, counted, formatValue, roundStep, tickFormat } from "#format.js";
 import { timelineLink } from "#location.js";
 import { card, note } from "#report/card.js";
 import { axisLabel, chart, fillCell } from "#report/chart.js";
@@ -67,7 +67,7 @@ class BarDrawing {
       HEIGHT - BOTTOM - (time / most) * (HEIGHT - BOTTOM - TOP);
     for (let time = 0; time <= most; time += roundStep(most / 5)) {
       fillCell(context, colour("line"), LEFT, yOf(time), width, yOf(time) + 1);
-      axisLabel(context, formatMoment(time), LEFT - 8, yOf(time), "right");
+      axisLabel(context, tickFormat(most, roundStep(most / 5))(time), LEFT - 8, yOf(time), "right");
     }
     const bar = this.slot < 5 ? this.slot : Math.min(WIDEST_BAR, 0.75 * this.slot);
     this.shown.forEach((rank, at) => {

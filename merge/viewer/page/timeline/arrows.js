@@ -10,6 +10,8 @@ import { PIXELS_PER_ARROW } from "#timeline/scene.js";
 /** Times across, and heights in the layout. @typedef {[number, number | null, number, number | null]} Arrow */
 
 const HEAD = 5;
+// From the launch to the end of its work, in pixels. Narrower ones would run into each other.
+const NARROWEST_LAUNCH = 10;
 
 /** @param {View} view */
 function threadFinder({ layout, job }) {
@@ -62,6 +64,7 @@ export function launchArrows({ view, picture, lines }) {
       for (let at = 0; at < marks.length; at += STRIDE) {
         const [start, delay] = [marks[at + START], marks[at + NUMBER]];
         if (delay < 0 || start < view.from || start > view.to) continue;
+        if (view.xOf(marks[at + END]) - view.xOf(start - delay) < NARROWEST_LAUNCH) continue;
         arrows.push([start - delay, heightOf(lane.rank, page.labelAt(at).thread), start, own]);
       }
     }

@@ -12,9 +12,9 @@ import { gistOf, stripHeight } from "#timeline/rows.js";
 /** @import {Track} from "#timeline/rows.js" */
 /** @import {Scene} from "#timeline/scene.js" */
 
-/** @typedef {{text: string, left: number, right: number, middle: number, ink: string}} Caption */
+/** @typedef {{text: string, left: number, right: number, middle: number, ink: string, ground?: string}} Caption */
 
-const COLUMN_WIDTH = 2;
+const [COLUMN_WIDTH, LOWEST_UNDERLINED] = [2, 16];
 const [NARROWEST_BOX, NARROWEST_CAPTION, LOWEST_CAPTION] = [3, 28, 12];
 // From the bottom of a column up, and in a strip from the first to be given room.
 const ORDER = [
@@ -69,7 +69,7 @@ export class LanePainter {
   }
 
   /** @param {Track} track @param {number} top */
-  paintTrack({ lane, height, ground }, top) {
+  paintTrack({ lane, height, ground, isPlain }, top) {
     const { view, columns, scene } = this;
     const pages = scene.picture.pagesOf(lane);
     if (ground) {
@@ -98,7 +98,9 @@ export class LanePainter {
       columns.addBins(page);
     }
     this.paintShares(top, height);
+    const captions = this.captions.length;
     for (const [page, at, isDimmed] of boxes) this.paintBox(page, at, top, height, isDimmed);
+    if (isPlain) this.captions.length = captions;
   }
 
   /** @param {Label} label */
@@ -133,25 +135,35 @@ export class LanePainter {
     const label = page.labelAt(at);
     const left = view.xOf(marks[at + START]);
     const end = Math.max(left + 1, view.xOf(marks[at + END]));
-    const right = end - left > 6 && height > 6 ? end - 0.75 : end;
+    const right = end - left > 6 && height > 6 ? end - 1 : end;
     const bottom = top + height;
     let paint = palette.of(label.kind, label.kind === Kind.path ? 0 : label.name, isDimmed);
+    let captionEnd = right;
     raster.fill(left, top, right, bottom, paint.pixel, paint.stripe);
     if (view.shows.waits && marks[at + WAIT_END] > 0) {
       const [from, to] = [view.xOf(marks[at + WAIT_START]), view.xOf(marks[at + WAIT_END])];
       const wait = palette.of(Kind.wait, 0, isDimmed);
       if (to - from >= 0.5)
         raster.fill(from, top, Math.min(to, right), bottom, wait.pixel, wait.stripe);
-      if (to - Math.max(0, left) > NARROWEST_CAPTION) paint = wait;
+      const visible = Math.max(0, left);
+      if (from <= visible + 1 && to - visible > NARROWEST_CAPTION) [paint, captionEnd] = [wait, to];
     }
-    if (view.shows.path && marks[at + LABEL] & CRITICAL) {
+    // A folded rank has a bar for that.
+    if (view.shows.path && marks[at + LABEL] & CRITICAL && height >= LOWEST_UNDERLINED) {
       const own = view.xOf(Math.max(marks[at + START], marks[at + WAIT_END]));
       raster.fill(own, bottom - 2, right, bottom + 1, palette.of(Kind.path, 0, isDimmed).pixel);
     }
-    const [from, to] = [Math.max(0, left), Math.min(view.width, right)];
+    const [from, to] = [Math.max(0, left), Math.min(view.width, right, captionEnd)];
     if (to - from >= NARROWEST_CAPTION && height >= LOWEST_CAPTION) {
       const text = briefly(label.ownName || view.job.nameOf(label.name));
-      this.captions.push({ text, left: from, right: to, middle: top + height / 2, ink: paint.ink });
+      this.captions.push({
+        text,
+        left: from,
+        right: to,
+        middle: top + height / 2,
+        ink: paint.ink,
+        ground: paint.behindText,
+      });
     }
   }
 
@@ -216,7 +228,7 @@ export class LanePainter {
         });
       }
     }
-    const text = `up to ${counter.format(most)}`;
+    const text = `0 to ${counter.format(most)}`;
     this.captions.push({ text, left: 0, right: view.width, middle: top + height / 2, ink: "" });
   }
 }

@@ -88,7 +88,7 @@ export class Painter {
   }
 
   /** As much of it as fits. @param {CanvasRenderingContext2D} context @param {Caption} caption */
-  drawCaption(context, { text, left, right, middle, ink }) {
+  drawCaption(context, { text, left, right, middle, ink, ground }) {
     let room = right - left - 2 * CAPTION_MARGIN;
     let shown = "";
     for (const letter of text) {
@@ -99,6 +99,10 @@ export class Painter {
         break;
       }
       shown += letter;
+    }
+    if (ground) {
+      context.fillStyle = ground;
+      context.fillRect(left + 2, Math.round(middle) - 6, context.measureText(shown).width + 4, 12);
     }
     context.fillStyle = ink || colour("muted");
     context.fillText(shown, left + CAPTION_MARGIN, middle + 0.5);

@@ -1,10 +1,10 @@
 // The theme's colours as the timeline needs them.
 import { Kind, KINDS } from "#lanes/kinds.js";
-import { inkOn, mix, rgb } from "#theme.js";
+import { css, inkOn, mix, rgb } from "#theme.js";
 import { pixelOf } from "#timeline/raster.js";
 
 /** @import {Rgb} from "#theme.js" */
-/** @typedef {{pixel: number, stripe: number, ink: string}} Paint */
+/** @typedef {{pixel: number, stripe: number, ink: string, behindText?: string}} Paint */
 
 // Names differ in lightness alone, so that the hue always says the kind.
 const SHADES = [0, 0.13, -0.13];
@@ -36,8 +36,9 @@ export class Palette {
 
   /** @param {number} kind @param {Rgb} colour @returns {Paint} */
   paintOf(kind, colour) {
-    const stripe = STRIPED.includes(kind) ? mix(colour, this.ground, 0.4) : colour;
-    return { pixel: pixelOf(colour), stripe: pixelOf(stripe), ink: inkOn(colour) };
+    const plain = { pixel: pixelOf(colour), stripe: pixelOf(colour), ink: inkOn(colour) };
+    if (!STRIPED.includes(kind)) return plain;
+    return { ...plain, stripe: pixelOf(mix(colour, this.ground, 0.35)), behindText: css(colour) };
   }
 
   /** @param {number} kind @param {number} name @param {boolean} isDimmed */

@@ -116,8 +116,9 @@ export function probe(scene, events, x, y) {
     const found = probeLane(scene, events, lane, time);
     if (found) return found;
   }
-  const main = tracks.find(({ ground }) => ground && ground[0] <= time && time <= ground[1]);
-  if (!main) return null;
+  const works = tracks.some(({ ground }) => ground && ground[0] <= time && time <= ground[1]);
+  const main = tracks.find(({ lane }) => lane.role === Role.calls);
+  if (!works || !main) return null;
   const tip = {
     ...KINDS[Kind.hostWork],
     facts: [],

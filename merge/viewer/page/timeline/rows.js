@@ -10,6 +10,7 @@ import { COUNTERS, Role, THE_OTHERS } from "#lanes/kinds.js";
  * @property {Lane} lane
  * @property {number} top
  * @property {number} height
+ * @property {boolean} [isPlain] Without captions, as another lies over it.
  * @property {[number, number]} [ground] The time in which the thread works unless it is in a call.
  */
 
@@ -47,13 +48,13 @@ function stacked(lanes, line = LINE) {
   return { height: Math.max(LEAST_HEIGHT, lanes.length * line + 2 * PADDING), tracks };
 }
 
-/** Adds what lies under and over the rank's main thread. @param {Rank} rank @param {Face} face */
+/** Lays the rank's pauses and losses under its main thread. @param {Rank} rank @param {Face} face */
 function withHostWork(rank, face) {
   const main = face.tracks.find(({ lane }) => lane === rank.mainCalls);
   if (!main) return face;
-  if (rank.seesAllCalls) main.ground = rank.recorded;
-  const { top, height } = main;
-  face.tracks.push(...rank.lanesOf(Role.unrecorded).map((lane) => ({ lane, top, height })));
+  const under = rank.lanesOf(Role.unrecorded).map((lane) => ({ ...main, lane, isPlain: true }));
+  face.tracks.unshift(...under);
+  if (rank.seesAllCalls) (under.length > 0 ? face.tracks[0] : main).ground = rank.recorded;
   return face;
 }
 

@@ -1,6 +1,6 @@
 // The time axis, under a bar that shows where the view lies in the run.
 import { contextOf } from "#dom.js";
-import { formatMoment, formatTime, roundStep } from "#format.js";
+import { formatMoment, formatTime, roundStep, tickFormat } from "#format.js";
 import { colour } from "#theme.js";
 
 /** @import {View} from "#timeline/view.js" */
@@ -27,11 +27,12 @@ export function drawRuler(canvas, view) {
 
   const origin = originOf(view);
   const step = roundStep((PIXELS_PER_TICK * view.span) / width);
+  const format = tickFormat(view.to - origin, step);
   context.fillStyle = colour("muted");
   for (let time = Math.ceil(view.from / step) * step; time <= view.to; time += step) {
     const x = Math.round(view.xOf(time));
     context.fillRect(x, RULER_HEIGHT - 16, 1, 16);
-    const text = `${origin > 0 ? "+" : ""}${formatMoment(time - origin)}`;
+    const text = `${origin > 0 ? "+" : ""}${format(time - origin)}`;
     if (x + 4 + context.measureText(text).width < width)
       context.fillText(text, x + 4, RULER_HEIGHT - 11);
   }

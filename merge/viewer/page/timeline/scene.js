@@ -1,4 +1,5 @@
 // The lines in sight, with the pages that they take.
+import { clamp } from "#format.js";
 import { Role } from "#lanes/kinds.js";
 import { Picture } from "#lanes/picture.js";
 import { gistOf } from "#timeline/rows.js";
@@ -12,6 +13,7 @@ const [BIN_IN_TRACK, BIN_IN_STRIP] = [3, 10];
 const BINS_TO_COUNT_MESSAGES = 32;
 // More arrows than these would hide what they point at.
 const MOST_ARROWS = 800;
+const FEW_ARROWS = 30;
 export const PIXELS_PER_ARROW = 28;
 
 export class Scene {
@@ -53,8 +55,10 @@ export class Scene {
     if (picture.wishes.length > wishes) return;
     // Each message is in two lanes.
     const arrows = counts.reduce((sum, count) => sum + count, 0) / 2;
-    this.hasTooManyMessages =
-      arrows > Math.min(MOST_ARROWS, (lanes.length * view.width) / PIXELS_PER_ARROW);
+    const start = Math.max(view.from, Math.min(...lanes.map(({ root }) => root.start)));
+    const end = Math.min(view.to, Math.max(...lanes.map(({ root }) => root.end)));
+    const room = (lanes.length * Math.max(0, view.xOf(end) - view.xOf(start))) / PIXELS_PER_ARROW;
+    this.hasTooManyMessages = lanes.length > 0 && arrows > clamp(room, FEW_ARROWS, MOST_ARROWS);
     if (this.hasTooManyMessages) return;
     const hasLeaves = lanes.map((lane) => picture.add(lane, 0).every(({ ref }) => ref.shift < 0));
     if (hasLeaves.every(Boolean)) this.messageLanes = lanes;

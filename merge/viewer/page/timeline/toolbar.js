@@ -70,6 +70,10 @@ export function toolbar(timeline) {
   });
   /** @type {(text: string, title: string, act: () => void) => HTMLElement} */
   const icon = (text, title, act) => button(text, act, { title, "aria-label": title });
+  const showLoop = () => {
+    if (view.job.loop) view.frame(view.job.loop, 0.02);
+    timeline.update();
+  };
   const root = element(
     "div",
     { class: "toolbar" },
@@ -80,6 +84,7 @@ export function toolbar(timeline) {
       { class: "choice" },
       icon("−", "Zoom out", () => zoom(timeline, 2)),
       icon("+", "Zoom in", () => zoom(timeline, 0.5)),
+      view.job.loop && button("Iterations", showLoop),
       button("Whole run", () => showWholeRun(timeline)),
     ),
     icon("?", "Help", () => timeline.help.showModal()),

@@ -27,7 +27,25 @@ install_packages() {
 
 # shellcheck disable=SC2034 # the scripts use it
 build_packages=(g++ cmake ninja-build python3 libopenmpi-dev openmpi-bin libhdf5-dev zlib1g-dev
-  libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev libdw-dev libisal-dev)
+  libfmt-dev libcli11-dev nlohmann-json3-dev libgtest-dev libdw-dev libisal-dev pkgconf
+  libcpp-httplib-dev libprotozero-dev libopen-trace-format2-dev)
+
+has_recent_node() { [[ $(node -p 'parseInt(process.versions.node) >= 20' 2>/dev/null) == true ]]; }
+
+# The page's linters and Playwright. Only they need Node.js, in a newer version than Debian 12's.
+install_node_tools() {
+  PATH=$(realpath -m "$build/node/bin"):$PATH
+  if ! has_recent_node && command -v micromamba >/dev/null; then
+    micromamba create -y -q -p "$(realpath -m "$build/node")" -c conda-forge 'nodejs>=20' >/dev/null
+  fi
+  has_recent_node || install_packages nodejs npm
+  if ! has_recent_node; then
+    echo "Node.js 20 or later is missing." >&2
+    return 1
+  fi
+  [[ node_modules/.package-lock.json -nt package-lock.json ]] ||
+    npm ci --ignore-scripts --no-audit --no-fund >/dev/null
+}
 
 # Arguments go to CMake. A build directory that exists keeps its generator.
 configure() {

@@ -13,7 +13,7 @@ add_executable(unit_tests
   unit/summary_test.cpp unit/symbols_test.cpp unit/synthetic_run.cpp unit/tensor_cores_test.cpp
   unit/diagnosis_test.cpp unit/findings_test.cpp unit/random_timelines_test.cpp
   unit/waits_test.cpp unit/paging_test.cpp unit/parallel_test.cpp unit/status_test.cpp unit/text_test.cpp
-  unit/diff_test.cpp
+  unit/diff_test.cpp unit/viewer_test.cpp
   ${PROJECT_SOURCE_DIR}/mpi_wrappers/bodies/roll_call.cpp
   ${PROJECT_SOURCE_DIR}/src/collectors/cupti/pause_filter.cpp
   ${PROJECT_SOURCE_DIR}/src/launcher/numa.cpp)
@@ -27,7 +27,8 @@ add_dependencies(unit_tests fake_nvml old_fake_nvml)
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/mpi_wrappers)
 target_link_libraries(unit_tests PRIVATE tcmpi_analyses tcmpi_assembly tcmpi_audit tcmpi_hardware
                                          tcmpi_machine_code tcmpi_reports tcmpi_ring tcmpi_summary
-                                         tcmpi_diff tcmpi_status GTest::gtest_main Threads::Threads)
+                                         tcmpi_diff tcmpi_status tcmpi_viewer GTest::gtest_main
+                                         Threads::Threads)
 if(TCMPI_HAS_CUPTI)
   target_sources(unit_tests PRIVATE unit/cupti_activity_test.cpp unit/cupti_memory_test.cpp
                                     unit/occupancy_test.cpp)
@@ -56,4 +57,13 @@ foreach(file ${system_tests})
   # They measure time and use all cores, so nothing runs beside them.
   set_tests_properties(system.${name} PROPERTIES RUN_SERIAL ON LABELS system
                        ENVIRONMENT TCMPI_BUILD_DIR=${PROJECT_BINARY_DIR})
+endforeach()
+
+# They are skipped without Node.js, Playwright or Chromium, which scripts/test installs.
+file(GLOB browser_tests CONFIGURE_DEPENDS browser/*.test.js)
+foreach(file ${browser_tests})
+  get_filename_component(name ${file} NAME_WE)
+  add_test(NAME browser.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/browser/run ${file})
+  set_tests_properties(browser.${name} PROPERTIES RUN_SERIAL ON LABELS system SKIP_RETURN_CODE 77
+                       ENVIRONMENT "TCMPI_BUILD_DIR=${PROJECT_BINARY_DIR};TCMPI_PYTHON=${python}")
 endforeach()

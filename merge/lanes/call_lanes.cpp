@@ -49,7 +49,7 @@ class CallLanes {
     const CollectivePart* const part = companion(parts_, call);
     const OneSided* const access = companion(accesses_, call);
     const FileAccess* const file = companion(file_accesses_, call);
-    std::uint64_t key = label_key(Kind::mpi, call.function, call.site, call.ending);
+    std::uint64_t key = label_key(Kind::mpi, call.function, call.site, call.ending, call.depth);
     if (part != nullptr) {
       const Collective& whole = sources_.rows<Collective>()[part->collective];
       key = label_key(key, part->bytes_sent, part->bytes_received, whole.communicator, whole.root,
@@ -60,7 +60,7 @@ class CallLanes {
     }
     if (file != nullptr) key = label_key(key, file->file, file->bytes);
     const auto make_label = [&] {
-      Label label{Kind::mpi, sources_.names.of(call.function)};
+      Label label{Kind::mpi, sources_.names.of_call(call)};
       describe_site(call.rank, call.site, label.facts);
       if (call.ending == record::CallEnd::failed) label.facts.add("Ended", "with an error");
       if (call.ending == record::CallEnd::never_returned) label.facts.add("Ended", "never");
@@ -77,13 +77,14 @@ class CallLanes {
   void add(const CudaCall& call) {
     const Mark mark = sources_.mark_of(call, &graph::Graph::cuda_call_ends);
     const auto make_label = [&] {
-      Label label{Kind::cuda, sources_.names.of(call.function)};
+      Label label{Kind::cuda, sources_.names.of_call(call)};
       if (call.blocking != 0) label.facts.add("Blocks the host", "yes");
       if (call.result != 0) label.facts.add("Returned", std::to_string(call.result));
       return label;
     };
     lanes_.free_during({call.rank, Role::calls, call.thread}, mark.time)
-        .add(label_key(Kind::cuda, call.function, call.blocking, call.result), make_label, mark);
+        .add(label_key(Kind::cuda, call.function, call.blocking, call.result, call.depth),
+             make_label, mark);
   }
 
   void add_wait_in_polls(const MpiCall& call, const Mark& of_call) {

@@ -10,13 +10,19 @@ namespace {
 // Each inner page has a total for each name below it.
 constexpr std::size_t most_range_names = 2000;
 
+enum Use : std::uint8_t { plain = 1, nested = 2 };
 using Used = std::vector<std::uint8_t>;
 
 template <class Row>
 Used find_used(const timeline::Timeline& timeline, StringId Row::*column) {
   Used used(timeline.strings.size() + 1);
   for (const Row& row : timeline.rows<Row>()) {
-    used[std::min<std::size_t>(row.*column, used.size() - 1)] = 1;
+    std::uint8_t& uses = used[std::min<std::size_t>(row.*column, used.size() - 1)];
+    if constexpr (requires { row.depth; }) {
+      uses |= row.depth != 0 ? nested : plain;
+    } else {
+      uses = plain;
+    }
   }
   return used;
 }
@@ -24,7 +30,9 @@ Used find_used(const timeline::Timeline& timeline, StringId Row::*column) {
 }  // namespace
 
 Names::Names(const timeline::Timeline& timeline)
-    : by_string_(timeline.strings.size() + 1), by_range_(by_string_.size()) {
+    : by_string_(timeline.strings.size() + 1),
+      by_nested_(by_string_.size()),
+      by_range_(by_string_.size()) {
   using namespace timeline;
   std::array<Used, 4> used;
   parallel::side_by_side({[&] { used[0] = find_used(timeline, &MpiCall::function); },
@@ -33,7 +41,8 @@ Names::Names(const timeline::Timeline& timeline)
                           [&] { used[3] = find_used(timeline, &Kernel::name); }});
   for (const Used& table : used) {
     for (StringId text = 0; text < table.size(); ++text) {
-      if (table[text] != 0) by_string_[text] = add(timeline.text(text));
+      if ((table[text] & plain) != 0) by_string_[text] = add(timeline.text(text));
+      if ((table[text] & nested) != 0) by_nested_[text] = add(timeline.text(text) + " (nested)");
     }
   }
   for (const Copy& copy : timeline.rows<Copy>()) {

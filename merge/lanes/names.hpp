@@ -20,6 +20,12 @@ class Names {
   [[nodiscard]] NameId of(StringId text) const { return by_string_[slot_of(text)]; }
   [[nodiscard]] NameId of(const timeline::Copy& copy) const;
 
+  /// One within another call of its kind has a name of its own, since the report leaves it out.
+  template <class Call>
+  [[nodiscard]] NameId of_call(const Call& call) const {
+    return (call.depth != 0 ? by_nested_ : by_string_)[slot_of(call.function)];
+  }
+
   /// Numbered ranges share a name, as do all beyond a limit.
   [[nodiscard]] NameId of_range(StringId text) const { return by_range_[slot_of(text)]; }
 
@@ -39,6 +45,7 @@ class Names {
   std::size_t of_events_ = 0;
   std::map<std::string, NameId> ids_;
   std::vector<NameId> by_string_;
+  std::vector<NameId> by_nested_;
   std::vector<NameId> by_range_;
   std::map<std::tuple<record::CopyKind, record::Memory, record::Memory>, NameId> copies_;
 };

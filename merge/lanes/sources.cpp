@@ -23,11 +23,25 @@ Sources::Sources(const analyses::Analysis& analysis)
   on_path_.resize(graph_->nodes.size());
   if (analysis.diagnosis->doubt) return;
   graph::walk_critical_path(*graph_, [&](const graph::PathPiece& piece) {
-    path.push_back(piece);
+    add_to_path(piece);
     if (piece.node != graph::no_node) on_path_[piece.node] = true;
     const auto [entry, is_new] = activity_names.try_emplace(piece.activity);
-    if (is_new) entry->second = names.add(graph_->activities[piece.activity].in_words());
+    if (!is_new) return;
+    // Each inner page has a total for each name below it.
+    constexpr std::size_t most_activities = 2000;
+    entry->second = names.add(activity_names.size() <= most_activities
+                                  ? graph_->activities[piece.activity].in_words()
+                                  : "(other activities)");
   });
+}
+
+void Sources::add_to_path(graph::PathPiece piece) {
+  if (graph_->counted(piece.time) == piece.time.length()) return path.push_back(piece);
+  const TimeSet judged = graph_->scope.judged_time() & TimeSet(piece.time);
+  for (std::size_t at = judged.intervals().size(); at-- > 0;) {
+    piece.time = judged.intervals()[at];
+    path.push_back(piece);
+  }
 }
 
 void Sources::add_diagnosis(graph::NodeId end, Mark& mark) const {

@@ -40,6 +40,8 @@ class Sources {
   std::map<graph::ActivityId, NameId> activity_names;  ///< of those on the path
 
  private:
+  /// Without the pauses in it.
+  void add_to_path(graph::PathPiece piece);
   void add_diagnosis(graph::NodeId end, Mark& mark) const;
 
   const graph::Graph* graph_;

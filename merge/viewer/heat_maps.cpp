@@ -12,7 +12,7 @@ using namespace timeline;
 using analyses::Analysis;
 
 constexpr std::int64_t most_steps = 160;
-constexpr Rank most_rows = 256;
+constexpr Rank most_rows = 128;
 constexpr double parts_of_a_share = 1000;
 
 /// Time by rank and step.

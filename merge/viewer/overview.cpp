@@ -13,7 +13,7 @@ using lanes::PageRef;
 
 constexpr std::size_t bytes_before_page = 12;
 // The page opens an example with its neighbours in sight, and some time on either side.
-constexpr Rank neighbours = 4;
+constexpr Rank neighbours = 8;
 constexpr double lengths_around_example = 4;
 
 std::size_t cost_of(const std::vector<PageRef>& pages) {

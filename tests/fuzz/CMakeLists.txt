@@ -9,7 +9,7 @@ tcmpi_library(fuzz_samples SOURCES samples.cpp USES tcmpi_checks)
 target_compile_definitions(fuzz_samples
                            PRIVATE TCMPI_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 tcmpi_library(fuzz_whole_way SOURCES whole_way.cpp
-              USES fuzz_samples tcmpi_assembly tcmpi_audit tcmpi_reports)
+              USES fuzz_samples tcmpi_assembly tcmpi_audit tcmpi_reports tcmpi_viewer)
 
 add_custom_target(fuzzers)
 

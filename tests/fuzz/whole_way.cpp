@@ -2,12 +2,13 @@
 
 #include <map>
 
-#include "analyses/analyse.hpp"
 #include "assembly/assemble.hpp"
 #include "audit/audit.hpp"
 #include "base/error.hpp"
 #include "checks/recording_check.hpp"
+#include "lanes/lanes.hpp"
 #include "reports/reports.hpp"
+#include "viewer/contents.hpp"
 
 namespace tcmpi::fuzz {
 
@@ -28,7 +29,13 @@ std::optional<timeline::Timeline> merged(std::vector<Recording> recordings) {
 }
 
 void report_on(const timeline::Timeline& timeline) {
-  const tables::Report report = analyses::analyse(timeline);
+  const analyses::Analysis analysis(timeline, {}, {});
+  const tables::Report report = analyses::tabulate(analysis);
+  const lanes::Lanes lanes = lanes::write_lanes(analysis, [](std::uint64_t, std::string_view) {});
+  viewer::names_json(lanes.names);
+  viewer::tables_json(report);
+  viewer::heat_maps_json(analysis);
+  viewer::matrices_json(analysis.scope);
   const tables::Report audit = audit::audit(timeline);
   reports::render_text(report, 5);
   reports::render_summary(report, "run");

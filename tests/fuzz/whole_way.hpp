@@ -12,7 +12,7 @@ namespace tcmpi::fuzz {
 /// Screens and assembles them as `tcmpi merge` does. Nothing where none is usable.
 std::optional<timeline::Timeline> merged(std::vector<Recording> recordings);
 
-/// Makes the report and the audit, and writes both in every format.
+/// Makes the report, the audit and the viewer's lanes, and writes them in every format.
 void report_on(const timeline::Timeline& timeline);
 
 }  // namespace tcmpi::fuzz

@@ -24,7 +24,7 @@ class File:
             self.attributes = dict(file.attrs)
             strings = read_strings(file)
             for name in file:
-                if name.startswith(("string", "slab")):
+                if name.startswith(("string", "slab", "derived")):
                     continue
                 columns = {key: values.tolist() for key, values in read_table(file, name).items()}
                 for key in columns:
@@ -62,3 +62,19 @@ def parts_by_function(file, unit):
 def rewrite(file, table, column, values):
     dataset = file[table][column]
     dataset[...] = np.diff(values, prepend=0) if "delta" in dataset.attrs else values
+
+
+def rename_in_turn(file, table, names):
+    """Adds these bytes to the file's strings, and gives them to the table's rows."""
+    first = len(read_strings(file))
+    additions = {
+        ("string", "length"): [len(name) for name in names],
+        ("string_bytes", "byte"): list(b"".join(names)),
+    }
+    for (group, column), values in additions.items():
+        old = read_table(file, group)[column]
+        attributes = dict(file[group].pop(column).attrs)
+        new = np.append(old, values).astype(old.dtype)
+        file[group].create_dataset(column, data=new).attrs.update(attributes)
+        rewrite(file, group, column, new)
+    rewrite(file, table, "name", first + np.arange(len(file[table]["name"])) % len(names))

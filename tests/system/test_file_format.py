@@ -75,7 +75,13 @@ def test_every_table_column_and_attribute_is_documented(tmp_path, name):
         with h5py.File(path) as file:
             for attribute in file.attrs:
                 assert f"`{attribute}`" in DOCUMENT
-            for table in set(file) - {"string", "string_bytes", "slab_entry", "slab_open"}:
+            for table in set(file) - {
+                "string",
+                "string_bytes",
+                "slab_entry",
+                "slab_open",
+                "derived",
+            }:
                 pattern = rf"^\| [^|]*`{table}`.*"
                 assert re.search(pattern, text, re.MULTILINE), table
                 # Some of the timeline's tables refer to those of a rank file.

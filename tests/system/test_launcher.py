@@ -88,7 +88,13 @@ def test_the_program_inherits_signal_state_binding_and_descriptors(tmp_path):
 def test_a_script_is_a_program_and_its_helpers_are_not_ranks(tmp_path, first_line):
     job = script(tmp_path / "job", f'{first_line}date >/dev/null\ncd /\nenv "$@"\nls >/dev/null\n')
     record(tmp_path / "run", 2, job, *SMALL)
-    assert names(tmp_path / "run") == [".run-id", "rank-0.h5", "rank-1.h5", "timeline.h5"]
+    assert names(tmp_path / "run") == [
+        ".run-id",
+        "rank-0.h5",
+        "rank-1.h5",
+        "report.html",
+        "timeline.h5",
+    ]
     result = report(tmp_path / "run")
     assert result["run"]["complete"]
     assert result["messages"]["matched"] == 10
@@ -160,7 +166,14 @@ def test_an_earlier_run_is_replaced_only_by_force_and_then_wholly(tmp_path):
     assert refused.stdout == ""
     assert report(tmp_path)["run"]["ranks"] == 3
     record(tmp_path, 2, "--force", *SMALL)
-    assert names(tmp_path) == [".run-id", "notes.txt", "rank-0.h5", "rank-1.h5", "timeline.h5"]
+    assert names(tmp_path) == [
+        ".run-id",
+        "notes.txt",
+        "rank-0.h5",
+        "rank-1.h5",
+        "report.html",
+        "timeline.h5",
+    ]
     assert report(tmp_path)["run"]["complete"]
 
 

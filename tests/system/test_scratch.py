@@ -43,7 +43,7 @@ def waiting_job(directory, scratch):
 def test_the_files_arrive_are_merged_and_leave_nothing_behind(tmp_path, scratch):
     summary = record(tmp_path, 2, *SMALL, env={"TCMPI_SCRATCH": str(scratch / "new")}).stderr
     assert summary.count("all tables") == 1
-    assert names(tmp_path) == [".run-id", "rank-0.h5", "rank-1.h5", "timeline.h5"]
+    assert names(tmp_path) == [".run-id", "rank-0.h5", "rank-1.h5", "report.html", "timeline.h5"]
     assert names(scratch / "new") == []
     result = report(tmp_path)
     assert (result["run"]["complete"], result["messages"]["matched"]) == (True, 10)
@@ -93,7 +93,7 @@ def test_a_file_that_scratch_will_not_take_is_written_into_the_run(tmp_path, scr
     (own,) = scratch.iterdir()
     (own / "rank-0.h5").mkdir()
     finish(process, stdin="\n")
-    assert names(tmp_path / "run") == [".run-id", "rank-0.h5", "timeline.h5"]
+    assert names(tmp_path / "run") == [".run-id", "rank-0.h5", "report.html", "timeline.h5"]
     assert report(tmp_path / "run")["run"]["complete"]
 
 

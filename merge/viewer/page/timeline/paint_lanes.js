@@ -179,7 +179,7 @@ export class LanePainter {
     if (rank.recorded && rank.seesAllCalls) columns.add(Kind.hostWork, ...rank.recorded, 1);
     const kinds = [...ORDER, Kind.hostWork].filter((kind) => columns.used & (1 << kind));
     const shares = kinds.map((kind) => columns.shares[kind]);
-    const colours = kinds.map((kind) => palette.colours[kind]);
+    const colours = kinds.map((kind) => palette.inStrips[kind]);
     const [groundRed, groundGreen, groundBlue] = palette.ground;
     let [runStart, runPixel] = [0, palette.card];
     for (let column = 0; column < columns.count; column++) {

@@ -28,6 +28,11 @@ export class Palette {
     this.dimmed = this.colours.map((colour, kind) => {
       return { ...this.paintOf(kind, mix(colour, this.ground, DIMMED)), ink: "" };
     });
+    // A strip is too thin for stripes, so its waits are pale instead.
+    this.inStrips = this.colours.with(
+      Kind.wait,
+      mix(this.colours[Kind.wait], [255, 255, 255], 0.42),
+    );
     this.card = pixelOf(this.ground);
     this.band = pixelOf(rgb("band"));
     this.line = pixelOf(rgb("line"));

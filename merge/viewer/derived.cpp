@@ -102,13 +102,23 @@ std::optional<DerivedFile> DerivedFile::open(const std::filesystem::path& path) 
   }
 }
 
-std::optional<std::string> DerivedFile::page(std::uint64_t address, std::uint64_t size) const {
+std::optional<store::PlainDatasets::Extent> DerivedFile::locate(std::uint64_t address,
+                                                                std::uint64_t size) const {
   const auto after = batches_.upper_bound(address);
   if (after == batches_.begin()) return std::nullopt;
   const auto& [first, batch] = *std::prev(after);
   const std::uint64_t skipped = address - first;
   if (skipped > batch.size || size > batch.size - skipped) return std::nullopt;
-  std::optional<std::string> page = datasets_.read({batch.offset + skipped, size});
+  return {{batch.offset + skipped, size}};
+}
+
+void DerivedFile::read_ahead(std::uint64_t address, std::uint64_t size) const {
+  if (const auto extent = locate(address, size)) datasets_.read_ahead(*extent);
+}
+
+std::optional<std::string> DerivedFile::page(std::uint64_t address, std::uint64_t size) const {
+  const auto extent = locate(address, size);
+  std::optional<std::string> page = extent ? datasets_.read(*extent) : std::nullopt;
   return page && lanes::is_sealed(*page) ? page : std::nullopt;
 }
 

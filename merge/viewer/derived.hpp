@@ -32,11 +32,17 @@ class DerivedFile {
   /// Nothing where that is no page, or a damaged one.
   [[nodiscard]] std::optional<std::string> page(std::uint64_t address, std::uint64_t size) const;
 
+  /// Has the system start to read it.
+  void read_ahead(std::uint64_t address, std::uint64_t size) const;
+
   std::string summary;
   std::string ranks;  ///< a JSON list
 
  private:
   explicit DerivedFile(const std::filesystem::path& path);
+
+  [[nodiscard]] std::optional<store::PlainDatasets::Extent> locate(std::uint64_t address,
+                                                                   std::uint64_t size) const;
 
   store::PlainDatasets datasets_;
   std::map<std::uint64_t, store::PlainDatasets::Extent> batches_;  ///< by address

@@ -34,20 +34,20 @@ std::optional<std::vector<Wish>> read_wishes(std::string_view request) {
   return wishes;
 }
 
-std::optional<std::string> fulfil(const std::vector<Wish>& wishes, const DerivedFile& file) {
+std::optional<std::string> fulfil(std::vector<Wish> wishes, const DerivedFile& file) {
   std::string answer;
-  for (const Wish& wish : wishes) {
-    std::vector<lanes::PageRef> due{wish.page};
-    while (!due.empty() && answer.size() < most_bytes_in_answer) {
-      const lanes::PageRef ref = due.back();
-      due.pop_back();
+  // Level by level, so that the disk has all reads of one before it at once.
+  while (!wishes.empty()) {
+    for (const Wish& wish : wishes) file.read_ahead(wish.page.address, wish.page.size);
+    for (const auto& [ref, time, shift] : std::exchange(wishes, {})) {
+      if (answer.size() >= most_bytes_in_answer) return answer;
       const std::optional<std::string> page = file.page(ref.address, ref.size);
       if (!page) return std::nullopt;
       lanes::put_with_place(answer, ref, *page);
-      if (ref.shift <= wish.shift) continue;
+      if (ref.shift <= shift) continue;
       for (const lanes::PageRef& child : lanes::children_of(*page)) {
-        if (child.time.start <= wish.time.end && child.time.end >= wish.time.start) {
-          due.push_back(child);
+        if (child.time.start <= time.end && child.time.end >= time.start) {
+          wishes.push_back({child, time, shift});
         }
       }
     }

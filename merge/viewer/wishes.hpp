@@ -18,6 +18,6 @@ std::optional<std::vector<Wish>> read_wishes(std::string_view request);
 
 /// The pages, each after its address and size. A long answer ends early, and the page asks again.
 /// Nothing where one is damaged or does not exist.
-std::optional<std::string> fulfil(const std::vector<Wish>& wishes, const DerivedFile& file);
+std::optional<std::string> fulfil(std::vector<Wish> wishes, const DerivedFile& file);
 
 }  // namespace tcmpi::viewer

@@ -214,6 +214,11 @@ std::optional<std::string> PlainDatasets::read(Extent extent) const {
   return got == std::ssize(bytes) ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
+void PlainDatasets::read_ahead(Extent extent) const {
+  posix_fadvise(file_.get(), static_cast<off_t>(extent.offset), static_cast<off_t>(extent.size),
+                POSIX_FADV_WILLNEED);
+}
+
 Hdf5Input::Hdf5Input(std::filesystem::path path, const std::string& format)
     : path_(std::move(path)) {
   const UniqueFd probe(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));

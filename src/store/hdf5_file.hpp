@@ -107,6 +107,7 @@ class PlainDatasets {
   explicit PlainDatasets(const std::filesystem::path& path);
 
   [[nodiscard]] std::optional<std::string> read(Extent extent) const;
+  void read_ahead(Extent extent) const;
 
  private:
   UniqueFd file_;

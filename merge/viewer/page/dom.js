@@ -72,6 +72,8 @@ export function factList(facts) {
   return element("dl", { class: "facts" }, ...pairs);
 }
 
+let canvasFont = "";
+
 /**
  * Gives the canvas the screen's resolution, and a context that counts in CSS pixels.
  * @param {HTMLCanvasElement} canvas @param {number} width @param {number} height
@@ -84,7 +86,7 @@ export function contextOf(canvas, width, height) {
   }
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-  context.font = `11px ${getComputedStyle(document.body).fontFamily}`;
+  context.font = canvasFont ||= `11px ${getComputedStyle(document.body).fontFamily}`;
   context.textBaseline = "middle";
   context.textAlign = "left";
   return context;

@@ -17,7 +17,7 @@ document.title = `${shortened(run.command, 60)} · tcmpi`;
 
 const reportTab = element("a", { href: "#report" }, "Report");
 const timelineTab = element("a", { href: timelineLink() }, "Timeline");
-const report = reportPage(contents);
+const report = element("main", { class: "report" });
 const timeline = new Timeline(new Job(contents), openStore(contents), (link) => {
   timelineTab.href = link;
 });
@@ -46,6 +46,7 @@ function follow() {
   reportTab.ariaCurrent = showsTimeline ? null : "page";
   timelineTab.ariaCurrent = showsTimeline ? "page" : null;
   if (showsTimeline) timeline.open(parameters);
+  else if (!report.firstChild) report.append(reportPage(contents));
 }
 
 addEventListener("hashchange", follow);

@@ -60,19 +60,15 @@ function notices({ summary, embedded, ranks }) {
 export function reportPage(contents) {
   const { summary } = contents;
   return element(
-    "main",
-    { class: "report" },
-    element(
-      "div",
-      {},
-      headline(contents),
-      findingsCard(summary),
-      notices(contents),
-      efficiencyCard(summary),
-      heatMapCard(summary),
-      rankBarsCard(summary),
-      matrixCard(summary),
-      tablesCard(summary),
-    ),
+    "div",
+    {},
+    headline(contents),
+    findingsCard(summary),
+    notices(contents),
+    efficiencyCard(summary),
+    heatMapCard(summary),
+    rankBarsCard(summary),
+    matrixCard(summary),
+    tablesCard(summary),
   );
 }

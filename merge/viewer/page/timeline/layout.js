@@ -48,6 +48,13 @@ export class Layout {
     if (isOpen) for (const child of row.children?.() ?? []) this.add(child, depth + 1);
   }
 
+  /** @param {string} ids With commas. */
+  setToggled(ids) {
+    if (this.lines.length > 0 && ids === [...this.toggled].join()) return;
+    this.toggled = new Set(ids.split(",").filter(Boolean));
+    this.arrange();
+  }
+
   /** @param {string} id */
   toggle(id) {
     if (!this.toggled.delete(id)) this.toggled.add(id);

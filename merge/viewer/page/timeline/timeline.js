@@ -26,6 +26,8 @@ import { hideTip } from "#tooltip.js";
 
 // Browsers refuse a page that changes its URL too often.
 const LINK_DELAY = 350;
+// Pages mostly come sooner, and a coarse picture in between would only hold the sharp one up.
+const COARSE_DELAY = 50;
 
 export class Timeline {
   /** @param {Job} job @param {PageStore} store @param {(link: string) => void} onLink */
@@ -39,6 +41,7 @@ export class Timeline {
     /** @type {number | null} */
     this.pointerX = null;
     this.frameRequest = 0;
+    this.coarseTimer = 0;
     this.linkTimer = 0;
     this.isLoading = false;
     this.tasks = 0;
@@ -102,9 +105,10 @@ export class Timeline {
     this.view.scrollTo(this.view.top);
     this.root.ariaBusy = "true";
     this.scene = new Scene(this.view, this.store);
-    this.frameRequest ||= requestAnimationFrame(() => this.draw());
     const { wishes } = this.scene.picture;
-    if (wishes.length === 0 || this.isLoading) return;
+    if (wishes.length === 0) return this.requestFrame();
+    this.coarseTimer ||= setTimeout(() => this.requestFrame(), COARSE_DELAY);
+    if (this.isLoading) return;
     // One request at a time, so that a quick zoom skips the views on its way.
     this.isLoading = true;
     this.store
@@ -119,9 +123,14 @@ export class Timeline {
       );
   }
 
+  requestFrame() {
+    this.frameRequest ||= requestAnimationFrame(() => this.draw());
+  }
+
   draw() {
     const { view, scene } = this;
-    this.frameRequest = 0;
+    clearTimeout(this.coarseTimer);
+    this.frameRequest = this.coarseTimer = 0;
     if (!scene || this.root.hidden) return;
     this.rows.style.height = `${Math.max(view.layout.height, view.height)}px`;
     this.inSight.style.height = `${view.height}px`;
@@ -165,7 +174,7 @@ export class Timeline {
   fail(error) {
     if (error.name === "AbortError") return;
     this.failure = error.message;
-    this.frameRequest ||= requestAnimationFrame(() => this.draw());
+    this.requestFrame();
   }
 
   /** For what may have to wait for pages. @param {() => Promise<void>} task */

@@ -122,8 +122,7 @@ export class View {
     const [from = 0] = numbersIn(parameters.get("from"));
     const [to = this.job.end] = numbersIn(parameters.get("to"));
     this.show(from, to);
-    this.layout.toggled = new Set(parameters.get("toggled")?.split(","));
-    this.layout.arrange();
+    this.layout.setToggled(parameters.get("toggled") ?? "");
     this.top = Math.max(0, numbersIn(parameters.get("y"))[0] ?? 0);
     for (const layer of LAYERS) this.shows[layer] = !parameters.get("hide")?.includes(layer);
     const [start, end, first, last] = numbersIn(parameters.get("interval"));

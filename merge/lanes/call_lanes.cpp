@@ -19,7 +19,8 @@ class CallLanes {
         parts_(sources, ranks),
         accesses_(sources, ranks),
         file_accesses_(sources, ranks),
-        polls_(sources.rows<MpiPoll>()) {
+        polls_(sources.rows<MpiPoll>()),
+        reads_clock_(sources.timeline.strings, record::reads_clock) {
     for (const Site& site : sources.rows<Site>()) {
       if (ranks.has(site.rank) && site.module != 0) sites_[{site.rank, site.site}] = &site;
     }
@@ -97,7 +98,8 @@ class CallLanes {
   void add_polls_until(Nanos time) {
     for (; !polls_.empty() && polls_.front().start <= time; polls_ = polls_.subspan(1)) {
       const MpiPoll& fold = polls_.front();
-      if (!ranks_.has(fold.rank)) continue;
+      // A fold of MPI_Wtime spans the very work that the program times.
+      if (!ranks_.has(fold.rank) || reads_clock_.has(fold.function)) continue;
       const auto make_label = [&] {
         Label label{Kind::polls, sources_.names.of(fold.function)};
         describe_site(fold.rank, fold.site, label.facts);
@@ -140,6 +142,7 @@ class CallLanes {
   Companions<OneSided> accesses_;
   Companions<FileAccess> file_accesses_;
   std::span<const MpiPoll> polls_;
+  StringSet reads_clock_;
   FlatMap<std::pair<Rank, std::uint64_t>, const Site*> sites_;
 };
 

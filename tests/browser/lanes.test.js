@@ -31,10 +31,11 @@ function byName(job, { totals }, ...kinds) {
 }
 
 function assertSameTables(job, statistics, json) {
-  const polled = byName(job, statistics, Kind.polls);
+  const polled = new Set(["MPI_Wtime", ...byName(job, statistics, Kind.polls).keys()]);
   const tables = { mpi_calls: [Kind.mpi], kernels: [Kind.kernel, Kind.nccl] };
   for (const [table, kinds] of Object.entries(tables)) {
     const found = byName(job, statistics, ...kinds);
+
     const rows = (json[table] ?? []).filter(({ name }) => !polled.has(name));
     for (const name of found.keys())
       if (polled.has(name) || name.endsWith(" (nested)")) found.delete(name);

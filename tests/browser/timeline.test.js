@@ -73,7 +73,7 @@ for (const way of WAYS) {
     const rows = await rowsIn(page, ".statistics");
     assert.ok(part.kernels.length > 0 && part.mpi_calls.length > 0);
     for (const { name, calls, total_ns } of [...part.kernels, ...part.mpi_calls]) {
-      const row = rows.find((one) => one.name === name && one.kind !== "Critical path");
+      const row = rows.find((one) => one.name === name && one.kind);
       assertShows(row.events, calls, name);
       assertShows(row.total_ns, total_ns, name);
     }

@@ -87,7 +87,11 @@ export function contextOf(canvas, width, height) {
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   context.font = canvasFont ||= `11px ${getComputedStyle(document.body).fontFamily}`;
+  context.textRendering = "optimizeSpeed"; // without ligatures
   context.textBaseline = "middle";
   context.textAlign = "left";
   return context;
 }
+
+/** @param {...Child} text */
+export const note = (...text) => element("p", { class: "note" }, ...text);

@@ -16,6 +16,3 @@ export function card(id, title, controls, ...body) {
     ...body,
   );
 }
-
-/** @param {...Child} text */
-export const note = (...text) => element("p", { class: "note" }, ...text);

@@ -1,7 +1,7 @@
 import { recordsOf, tableOf } from "#contents.js";
-import { element } from "#dom.js";
+import { element, note } from "#dom.js";
 import { capitalised, formatValue } from "#format.js";
-import { card, note } from "#report/card.js";
+import { card } from "#report/card.js";
 
 /** @import {Summary} from "#contents.js" */
 /** @typedef {{key: string, meaning: string, factors?: Factor[]}} Factor */

@@ -1,8 +1,8 @@
 import { recordsOf } from "#contents.js";
-import { element } from "#dom.js";
+import { element, note } from "#dom.js";
 import { capitalised, formatShare, formatTime } from "#format.js";
 import { timelineLink } from "#location.js";
-import { card, note } from "#report/card.js";
+import { card } from "#report/card.js";
 
 /** @import {Summary} from "#contents.js" */
 

@@ -1,8 +1,8 @@
 import { recordsOf } from "#contents.js";
-import { choice, element } from "#dom.js";
+import { choice, element, note } from "#dom.js";
 import { clamp, formatShare, formatTime, roundStep, tickFormat, UNAVAILABLE } from "#format.js";
 import { timelineLink } from "#location.js";
-import { card, note } from "#report/card.js";
+import { card } from "#report/card.js";
 import { axisLabel, chart, fillCell, showScale } from "#report/chart.js";
 import { colour, css, onScale } from "#theme.js";
 

@@ -1,7 +1,7 @@
 import { DataTable } from "#data_table.js";
-import { choice, element, fill } from "#dom.js";
+import { choice, element, fill, note } from "#dom.js";
 import { formatBytes, formatValue, roundStep, shortened } from "#format.js";
-import { card, note } from "#report/card.js";
+import { card } from "#report/card.js";
 import { axisLabel, chart, fillCell, showScale } from "#report/chart.js";
 import { colour, css, inkOn, onScale } from "#theme.js";
 

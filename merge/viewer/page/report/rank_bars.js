@@ -1,8 +1,8 @@
 import { recordsOf, tableOf } from "#contents.js";
-import { choice, element, fill, legend } from "#dom.js";
+import { choice, element, fill, legend, note } from "#dom.js";
 import { clamp, counted, formatValue, roundStep, tickFormat } from "#format.js";
 import { timelineLink } from "#location.js";
-import { card, note } from "#report/card.js";
+import { card } from "#report/card.js";
 import { axisLabel, chart, fillCell } from "#report/chart.js";
 import { colour } from "#theme.js";
 

@@ -1,7 +1,7 @@
 import { DataTable, valueCell } from "#data_table.js";
-import { button, element, fill } from "#dom.js";
+import { button, element, fill, note } from "#dom.js";
 import { formatCount } from "#format.js";
-import { card, note } from "#report/card.js";
+import { card } from "#report/card.js";
 
 /** @import {Summary, Table} from "#contents.js" */
 /** @typedef {(query: string, allColumns: boolean) => boolean} Show Says whether anything matches. */

@@ -1,13 +1,17 @@
 // The panel's contents for an interval.
 import { DataTable } from "#data_table.js";
-import { element, swatch } from "#dom.js";
+import { element, note, swatch } from "#dom.js";
 import { counted, formatMoment, formatShare, formatTime } from "#format.js";
 import { Kind, KINDS } from "#lanes/kinds.js";
 
 /** @import {Column} from "#contents.js" */
 /** @import {Job, Rank} from "#lanes/job.js" */
+/** @import {Total} from "#lanes/page.js" */
 /** @import {Shares, Statistics} from "#lanes/statistics.js" */
 /** @import {Interval} from "#timeline/view.js" */
+
+const NO_EDGES =
+  "This overview lacks the events at the interval's ends. tcmpi view gives exact figures by name.";
 
 /** @type {Column[]} */
 const COLUMNS = [
@@ -18,6 +22,10 @@ const COLUMNS = [
   { key: "kind", title: "kind", unit: "plain" },
   { key: "name", title: "name", unit: "plain" },
 ];
+
+/** @type {Record<string, string>} */
+const PATH_TITLES = { total_ns: "time", name: "on the critical path" };
+const PATH_COLUMNS = COLUMNS.map((column) => ({ ...column, title: PATH_TITLES[column.key] ?? "" }));
 
 /** @param {string} noun @param {Shares} shares @param {Statistics} statistics */
 function sharesLine(noun, { lanes, times }, { from, to, isExact }) {
@@ -31,16 +39,29 @@ function sharesLine(noun, { lanes, times }, { from, to, isExact }) {
   return parts.some(Boolean) && element("div", { class: "legend" }, title, ...parts);
 }
 
-/** @param {Job} job @param {Statistics} statistics */
-function tableOf(job, { totals }) {
-  const rows = [...totals.values()].map(({ kind, name, count, time, waited, longest }) => {
+/** @param {Job} job @param {Total[]} totals @param {Column[]} columns */
+function tableOf(job, totals, columns) {
+  const rows = totals.map(({ kind, name, count, time, waited, longest }) => {
     const canWait = kind === Kind.mpi || kind === Kind.nccl || kind === Kind.wait;
-    return [time, count, longest, canWait ? waited : "", KINDS[kind].title, job.nameOf(name)];
+    const title = kind === Kind.polls ? "Folds of polls, first to last" : KINDS[kind].title;
+    return [time, count, longest, canWait ? waited : "", title, job.nameOf(name)];
   });
-  const table = new DataTable(COLUMNS, rows, 50);
+  const table = new DataTable(columns, rows, 20);
   table.order = { column: 0, sign: -1 };
   table.render();
-  return rows.length > 0 ? table.root : element("p", { class: "note" }, "No event lies in it.");
+  return totals.length > 0 && table.root;
+}
+
+/** @param {Job} job @param {Statistics} statistics */
+function tablesOf(job, { totals }) {
+  const events = [...totals.values()].filter(({ kind }) => kind !== Kind.path);
+  const path = [...totals.values()].filter(({ kind }) => kind === Kind.path);
+  const hasPolls = events.some(({ kind }) => kind === Kind.polls);
+  return [
+    hasPolls && note("The time in folded polls is in none of these shares."),
+    tableOf(job, events, COLUMNS) || note("No event lies in it."),
+    tableOf(job, path, PATH_COLUMNS),
+  ];
 }
 
 /**
@@ -57,7 +78,7 @@ export function intervalPanel(job, { from, to }, ranks, statistics) {
     element("small", {}, `from ${formatMoment(from)} to ${formatMoment(to)}`),
     lacking > 0 && element("small", {}, `events are missing on ${counted(lacking, "rank")}`),
   );
-  const note = (/** @type {string} */ text) => element("p", { class: "note" }, text);
+
   if (typeof statistics === "string")
     return element("div", { class: "statistics" }, heading, note(statistics));
   return element(
@@ -66,10 +87,6 @@ export function intervalPanel(job, { from, to }, ranks, statistics) {
     heading,
     sharesLine("main thread", statistics.hosts, statistics),
     sharesLine("GPU row", statistics.gpus, statistics),
-    statistics.isExact
-      ? tableOf(job, statistics)
-      : note(
-          "This overview lacks the events at the interval's ends. tcmpi view gives exact figures by name.",
-        ),
+    ...(statistics.isExact ? tablesOf(job, statistics) : [note(NO_EDGES)]),
   );
 }

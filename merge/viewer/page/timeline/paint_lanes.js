@@ -3,7 +3,7 @@ import { COUNTERS, Kind, Role } from "#lanes/kinds.js";
 import { CRITICAL, END, LABEL, START, STRIDE, WAIT_END, WAIT_START } from "#lanes/page.js";
 import { Columns } from "#timeline/columns.js";
 import { extremesOf, forEachStep } from "#timeline/counters.js";
-import { gistOf, stripHeight } from "#timeline/rows.js";
+import { stripHeight, stripLanesOf } from "#timeline/rows.js";
 
 /** @import {Rank} from "#lanes/job.js" */
 /** @import {Label, Page} from "#lanes/page.js" */
@@ -122,7 +122,7 @@ export class LanePainter {
       for (let at = 0; at < kinds.length && bottom > top; at++) {
         if (shares[at][column] === 0) continue;
         const upper = Math.max(top, bottom - Math.max(1, shares[at][column] * height));
-        raster.fill(left, upper, left + columnWidth, bottom, paints[at].pixel, paints[at].stripe);
+        raster.fill(left, upper, left + columnWidth, bottom, paints[at].pixel);
         bottom = upper;
       }
     }
@@ -171,11 +171,8 @@ export class LanePainter {
    * @param {Rank} rank @param {number} top @param {number} height */
   paintStrip(rank, top, height) {
     const { view, columns, columnWidth, palette } = this;
-    const { host, gpus } = gistOf(rank);
     columns.clear();
-    for (const lane of [host, gpus[0], ...rank.lanesOf(Role.unrecorded)]) {
-      if (lane) columns.addAll(this.scene.picture.pagesOf(lane));
-    }
+    for (const lane of stripLanesOf(rank)) columns.addAll(this.scene.picture.pagesOf(lane));
     if (rank.recorded && rank.seesAllCalls) columns.add(Kind.hostWork, ...rank.recorded, 1);
     const kinds = [...ORDER, Kind.hostWork].filter((kind) => columns.used & (1 << kind));
     const shares = kinds.map((kind) => columns.shares[kind]);

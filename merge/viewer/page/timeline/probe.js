@@ -4,7 +4,7 @@ import { COUNTERS, Kind, KINDS, Role, WAIT_PATTERNS } from "#lanes/kinds.js";
 import { END, START, STRIDE } from "#lanes/page.js";
 import { Columns } from "#timeline/columns.js";
 import { extremesOf } from "#timeline/counters.js";
-import { gistOf, stripHeight } from "#timeline/rows.js";
+import { stripHeight, stripLanesOf } from "#timeline/rows.js";
 
 /** @import {Events, TimelineEvent} from "#lanes/events.js" */
 /** @import {Lane} from "#lanes/job.js" */
@@ -104,8 +104,7 @@ export function probe(scene, events, x, y) {
   const [time, inLine] = [view.timeAt(x), view.top + y - line.top];
   const rank = line.strips?.[Math.floor(Math.max(0, inLine - 1) / stripHeight(line.strips.length))];
   if (rank) {
-    const { host, gpus } = gistOf(rank);
-    const facts = sharesAround(scene, [gpus[0], host].filter(Boolean), time);
+    const facts = sharesAround(scene, stripLanesOf(rank), time);
     const title = `Rank ${rank.number}${rank.caveat && `: ${rank.caveat}`}`;
     return { rank: rank.number, tip: { title, facts, hint: "Click to unfold its node" } };
   }

@@ -48,11 +48,17 @@ function stacked(lanes, line = LINE) {
   return { height: Math.max(LEAST_HEIGHT, lanes.length * line + 2 * PADDING), tracks };
 }
 
-/** Lays the rank's pauses and losses under its main thread. @param {Rank} rank @param {Face} face */
+/** What fills the time between its calls, and would else pass for work. @param {Rank} rank */
+function underMainThread(rank) {
+  const polls = rank.lanesOf(Role.polls).filter(({ id }) => id === rank.thread);
+  return [...polls, ...rank.lanesOf(Role.unrecorded)];
+}
+
+/** @param {Rank} rank @param {Face} face */
 function withHostWork(rank, face) {
   const main = face.tracks.find(({ lane }) => lane === rank.mainCalls);
   if (!main) return face;
-  const under = rank.lanesOf(Role.unrecorded).map((lane) => ({ ...main, lane, isPlain: true }));
+  const under = underMainThread(rank).map((lane) => ({ ...main, lane, isPlain: true }));
   face.tracks.unshift(...under);
   if (rank.seesAllCalls) (under.length > 0 ? face.tracks[0] : main).ground = rank.recorded;
   return face;
@@ -133,9 +139,15 @@ function partsOf(job, rank) {
 }
 
 /** The lanes that stand for a folded rank. @param {Rank} rank */
-export function gistOf(rank) {
+function gistOf(rank) {
   const host = rank.mainCalls ?? rank.lanesOf(Role.calls)[0] ?? rank.lanesOf(Role.ranges)[0];
   return { host, gpus: rank.lanesOf(Role.coverage).slice(0, MOST_GPUS_FOLDED) };
+}
+
+/** @param {Rank} rank */
+export function stripLanesOf(rank) {
+  const { host, gpus } = gistOf(rank);
+  return [host, gpus[0], ...underMainThread(rank)].filter(Boolean);
 }
 
 /** @param {Rank} rank @returns {Face} */

@@ -2,7 +2,7 @@
 import { clamp } from "#format.js";
 import { Role } from "#lanes/kinds.js";
 import { Picture } from "#lanes/picture.js";
-import { gistOf } from "#timeline/rows.js";
+import { stripLanesOf } from "#timeline/rows.js";
 
 /** @import {Lane} from "#lanes/job.js" */
 /** @import {PageStore} from "#lanes/store.js" */
@@ -25,12 +25,8 @@ export class Scene {
     const pixel = view.span / view.width;
     for (const line of this.lines) {
       for (const { lane } of this.tracksOf(line)) this.picture.add(lane, BIN_IN_TRACK * pixel);
-      for (const rank of line.strips ?? []) {
-        const { host, gpus } = gistOf(rank);
-        for (const lane of [host, gpus[0], ...rank.lanesOf(Role.unrecorded)]) {
-          if (lane) this.picture.add(lane, BIN_IN_STRIP * pixel);
-        }
-      }
+      for (const lane of line.strips?.flatMap(stripLanesOf) ?? [])
+        this.picture.add(lane, BIN_IN_STRIP * pixel);
     }
     /** @type {Lane[]} */
     this.messageLanes = [];

@@ -112,3 +112,4 @@ tcmpi_library(tcmpi_lanes
 target_link_libraries(tcmpi_lanes PRIVATE ZLIB::ZLIB)
 
 add_subdirectory(viewer)
+add_subdirectory(exports)

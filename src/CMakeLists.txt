@@ -51,12 +51,12 @@ tcmpi_library(tcmpi_launcher
   USES tcmpi_ring tcmpi_state tcmpi_store tcmpi_summary Threads::Threads)
 target_compile_definitions(tcmpi_launcher PUBLIC TCMPI_VERSION="${PROJECT_VERSION}")
 
-add_executable(tcmpi cli/audit_command.cpp cli/diff_command.cpp cli/gather_command.cpp
-                     cli/main.cpp cli/progress_line.cpp cli/record_command.cpp
-                     cli/report_commands.cpp cli/resource_options.cpp cli/status_command.cpp
-                     cli/table_options.cpp cli/values.cpp cli/view_command.cpp
-                     cli/volume_options.cpp)
+add_executable(tcmpi cli/audit_command.cpp cli/diff_command.cpp cli/export_command.cpp
+                     cli/gather_command.cpp cli/main.cpp cli/progress_line.cpp
+                     cli/record_command.cpp cli/report_commands.cpp cli/resource_options.cpp
+                     cli/selection_options.cpp cli/status_command.cpp cli/table_options.cpp
+                     cli/values.cpp cli/view_command.cpp cli/volume_options.cpp)
 target_link_libraries(tcmpi PRIVATE tcmpi_launcher tcmpi_assembly tcmpi_analyses tcmpi_reports
-                                    tcmpi_audit tcmpi_diff tcmpi_status tcmpi_viewer
+                                    tcmpi_audit tcmpi_diff tcmpi_exports tcmpi_status tcmpi_viewer
                                     tcmpi_paged_new CLI11::CLI11)
 add_dependencies(tcmpi tcmpi_mpi_wrappers tcmpi_cupti tcmpi_nvtx)

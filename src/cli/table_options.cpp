@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "cli/values.hpp"
 #include "reports/reports.hpp"
 
 namespace tcmpi::cli {
@@ -32,21 +31,9 @@ TableOptions::TableOptions(CLI::App& app)
       csv_(app.add_option("--csv", csv_table_, "Print one table as CSV")
                ->type_name("TABLE")
                ->excludes(json_)),
-      from_(app.add_option("--from", "Start this long after the first event, such as 1.5s")
-                ->type_name("TIME")),
-      to_(app.add_option("--to", "End here")->type_name("TIME")),
-      ranks_(app.add_option("--ranks", "Only these, such as 0-3,7")->type_name("LIST")),
-      range_(app.add_option("--range", "Only from the first to the last NVTX range of this name")
-                 ->type_name("NAME")
-                 ->excludes(from_)
-                 ->excludes(to_)) {
+      selection_(app) {
   app.add_option("RUN", run_, "The run's directory, or a timeline file")->required();
   app.add_option("--top", top_, "Rows of each table in text; 0 for all")->capture_default_str();
-}
-
-analyses::Selection TableOptions::selection() const {
-  return {parse_time(*from_), parse_time(*to_), parse_ranks(*ranks_),
-          range_->empty() ? std::nullopt : std::optional(range_->as<std::string>())};
 }
 
 void TableOptions::print_tables(const tables::Report& report, RenderText* render_text) const {

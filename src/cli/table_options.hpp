@@ -3,7 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <string>
 
-#include "analyses/scope.hpp"
+#include "cli/selection_options.hpp"
 
 namespace tcmpi::cli {
 
@@ -18,7 +18,7 @@ class TableOptions {
   explicit TableOptions(CLI::App& app);
 
   [[nodiscard]] const std::string& run() const { return run_; }
-  [[nodiscard]] analyses::Selection selection() const;
+  [[nodiscard]] analyses::Selection selection() const { return selection_.selection(); }
   [[nodiscard]] bool wants_text() const { return json_->empty() && csv_->empty(); }
 
   void print_tables(const tables::Report& report, RenderText* render_text) const;
@@ -29,10 +29,7 @@ class TableOptions {
   unsigned top_ = 20;
   CLI::Option* json_;
   const CLI::Option* csv_;
-  CLI::Option* from_;
-  CLI::Option* to_;
-  const CLI::Option* ranks_;
-  const CLI::Option* range_;
+  SelectionOptions selection_;
 };
 
 }  // namespace tcmpi::cli

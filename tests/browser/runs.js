@@ -6,7 +6,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const BUILD = path.resolve(ROOT, process.env.TCMPI_BUILD_DIR ?? "build");
+export const BUILD = path.resolve(ROOT, process.env.TCMPI_BUILD_DIR ?? "build");
 export const TCMPI = path.join(BUILD, "bin", "tcmpi");
 export const FIXTURES = path.join(ROOT, "tests", "fixtures");
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from files import File, end, read_strings, read_table, rewrite, timeline
+from files import File, end, read_table, rename_in_turn, rewrite, timeline
 from harness import (
     FIXTURES,
     TCMPI,
@@ -455,27 +455,12 @@ def test_hostile_range_names_stay_text(form, recorded, exported):
     assert names >= set(HOSTILE.values())
 
 
-def rename_kernels(path, names):
-    with h5py.File(path, "r+") as file:
-        first = len(read_strings(file))
-        additions = {
-            ("string", "length"): [len(name) for name in names],
-            ("string_bytes", "byte"): list(b"".join(names)),
-        }
-        for (table, column), values in additions.items():
-            old = read_table(file, table)[column]
-            attributes = dict(file[table].pop(column).attrs)
-            new = np.append(old, values).astype(old.dtype)
-            file[table].create_dataset(column, data=new).attrs.update(attributes)
-            rewrite(file, table, column, new)
-        rewrite(file, "kernel", "name", first + np.arange(len(file["kernel/name"])) % len(names))
-
-
 @either_format
 def test_hostile_kernel_names_stay_text(form, fixture, exported):
     directory = fixture("format-1/gpu-even")
     run(TCMPI, "merge", directory)
-    rename_kernels(directory / "timeline.h5", [*HOSTILE, b"nul\0inside", b"x" * 300_000])
+    with h5py.File(directory / "timeline.h5", "r+") as file:
+        rename_in_turn(file, "kernel", [*HOSTILE, b"nul\0inside", b"x" * 300_000])
     names = {name for _, name, *_ in events_of(exported(directory / "timeline.h5", form))}
     assert names >= {*HOSTILE.values(), r"nul\x00inside", "x" * 65536 + "..."}
 

@@ -94,7 +94,11 @@ void save(const fs::path& run, Timeline& timeline, const MergeHooks& hooks) {
     }
     // It tells of other rank files than the new timeline does.
     const fs::path report = run / store::report_name;
-    if (store::is_own_report(report)) unlink(report.c_str());
+    if (store::is_own_report(report) && unlink(report.c_str()) == 0 && !hooks.afterwards) {
+      tell_user(
+          fmt::format("removed {}, as the rank files have changed; `tcmpi merge {}` makes it anew",
+                      report.string(), shell_word(run.string())));
+    }
   };
   if (const std::size_t most = std::max(in_current, in_kept); most > now) {
     timeline.warn(fmt::format("an earlier merge had {}; see `tcmpi report {}`",

@@ -63,8 +63,9 @@ class CallLanes {
     const auto make_label = [&] {
       Label label{Kind::mpi, sources_.names.of_call(call)};
       describe_site(call.rank, call.site, label.facts);
-      if (call.ending == record::CallEnd::failed) label.facts.add("Ended", "with an error");
-      if (call.ending == record::CallEnd::never_returned) label.facts.add("Ended", "never");
+      if (call.ending == record::CallEnd::failed) label.facts.add("Returned", "an error");
+      if (call.ending == record::CallEnd::never_returned)
+        label.facts.add("End", "it never returned");
       if (part != nullptr) describe(*part, label.facts);
       if (access != nullptr) describe(*access, label.facts);
       if (file != nullptr) {

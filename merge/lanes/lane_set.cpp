@@ -9,10 +9,11 @@ LaneSet::Stack& LaneSet::add_stack(const LaneKey& key) {
                        key.role == Role::ranges || key.role == Role::stream;
   const bool has_room =
       !has_ids || key.id == the_others || ++counts_[{key.rank, key.role}] <= most_of_a_role;
-  Stack& stack = has_room ? stacks_.emplace_back(Stack{key})
-                          : stack_of({key.rank, key.role, the_others, key.device});
-  by_key_[{key.rank, key.role, key.id, key.device}] = &stack;
-  return stack;
+  const LaneKey own{key.rank, key.role, has_room ? key.id : the_others, key.device};
+  Stack*& slot = by_key_[{own.rank, own.role, own.id, own.device}];
+  Stack* const stack = slot != nullptr ? slot : slot = &stacks_.emplace_back(Stack{own});
+  by_key_[{key.rank, key.role, key.id, key.device}] = stack;
+  return *stack;
 }
 
 std::vector<Lane> LaneSet::finish() {

@@ -9,7 +9,7 @@ namespace tcmpi::lanes {
 struct Lanes {
   std::vector<Lane> all;  ///< by rank
   std::vector<std::string> names;
-  std::size_t event_names = 0;  ///< the first, which are the program's
+  std::array<std::size_t, 2> event_names{};  ///< where the program's lie among them
 };
 
 /// The result and the pages are the same for any number of threads.

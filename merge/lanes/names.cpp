@@ -29,10 +29,9 @@ Used find_used(const timeline::Timeline& timeline, StringId Row::*column) {
 
 }  // namespace
 
-Names::Names(const timeline::Timeline& timeline)
-    : by_string_(timeline.strings.size() + 1),
-      by_nested_(by_string_.size()),
-      by_range_(by_string_.size()) {
+void Names::add_events(const timeline::Timeline& timeline) {
+  by_string_ = by_nested_ = by_range_ = std::vector<NameId>(timeline.strings.size() + 1);
+  of_events_[0] = all_.size();
   using namespace timeline;
   std::array<Used, 4> used;
   parallel::side_by_side({[&] { used[0] = find_used(timeline, &MpiCall::function); },
@@ -51,7 +50,7 @@ Names::Names(const timeline::Timeline& timeline)
       entry->second = add(analyses::copy_name(copy.kind, copy.from_memory, copy.to_memory));
   }
   add_ranges(timeline);
-  of_events_ = all_.size();
+  of_events_[1] = all_.size();
 }
 
 void Names::add_ranges(const timeline::Timeline& timeline) {

@@ -11,8 +11,8 @@ namespace tcmpi::lanes {
 /// The names of all marks, which the page holds whole for its search. Tasks only read them.
 class Names {
  public:
-  /// Takes those of the calls, kernels, copies and ranges.
-  explicit Names(const timeline::Timeline& timeline);
+  /// Those of the calls, kernels, copies and ranges. It comes before any `of`.
+  void add_events(const timeline::Timeline& timeline);
 
   NameId add(const std::string& name);
 
@@ -31,8 +31,8 @@ class Names {
 
   [[nodiscard]] const std::vector<std::string>& all() const { return all_; }
 
-  /// How many of the first are the program's.
-  [[nodiscard]] std::size_t of_events() const { return of_events_; }
+  /// From the first of those to the one after the last.
+  [[nodiscard]] std::array<std::size_t, 2> of_events() const { return of_events_; }
 
  private:
   /// A damaged file may name a string that it does not have.
@@ -42,7 +42,7 @@ class Names {
   void add_ranges(const timeline::Timeline& timeline);
 
   std::vector<std::string> all_;
-  std::size_t of_events_ = 0;
+  std::array<std::size_t, 2> of_events_{};
   std::map<std::string, NameId> ids_;
   std::vector<NameId> by_string_;
   std::vector<NameId> by_nested_;

@@ -30,6 +30,26 @@ void add(const Sources& sources, const timeline::Pause& pause, LaneSet& lanes) {
       .add(label_key(pause.hold), make_label, {interval_of(pause)});
 }
 
+/// Else a rank that was killed would seem to have stood idle.
+void add_bad_ends(const Sources& sources, RankSpan ranks, LaneSet& lanes) {
+  const auto add = [&](Rank rank, NameId name, Interval time) {
+    if (!ranks.has(rank) || time.length() == 0) return;
+    const auto make_label = [&] { return Label{Kind::unrecorded, name}; };
+    lanes.free_during({rank, Role::unrecorded}, time).add(label_key(name, 0), make_label, {time});
+  };
+  const auto& processes = sources.rows<timeline::Process>();
+  for (const timeline::RankEnd& end : sources.rows<timeline::RankEnd>()) {
+    if (!processes[end.rank].present() || end.gpu_missing <= 0) continue;
+    const Nanos last = processes[end.rank].last;
+    add(end.rank, sources.own_names.gpu_missing, {last - end.gpu_missing, last});
+  }
+  const Nanos run_end = std::ranges::max(processes, {}, &timeline::Process::last).last;
+  for (const timeline::Process& process : processes) {
+    if (process.ending != timeline::Ending::unknown) continue;
+    add(process.rank, sources.own_names.cut_short, {process.last, run_end});
+  }
+}
+
 }  // namespace
 
 void add_ranges(const Sources& sources, RankSpan ranks, LaneSet& lanes) {
@@ -42,11 +62,12 @@ void add_ranges(const Sources& sources, RankSpan ranks, LaneSet& lanes) {
         label.own_name = printable_start(name, longest_own_name);
       }
       label.facts.add("Domain", sources.timeline.text(range.domain));
-      if (range.never_ended != 0) label.facts.add("Ended", "never");
+      if (range.kind == record::RangeKind::mark) label.facts.add("NVTX", "a mark");
+      if (range.never_ended != 0) label.facts.add("End", "still open when the recording ended");
       return label;
     };
     lanes.free_during({range.rank, Role::ranges, range.thread}, interval_of(range))
-        .add(label_key(range.name, range.domain, range.never_ended), make_label,
+        .add(label_key(range.name, range.domain, range.kind, range.never_ended), make_label,
              {interval_of(range)});
   }
 }
@@ -56,6 +77,7 @@ void add_unrecorded(const Sources& sources, RankSpan ranks, LaneSet& lanes) {
                 [&](const auto& row) {
                   if (ranks.has(row.rank)) add(sources, row, lanes);
                 });
+  add_bad_ends(sources, ranks, lanes);
 }
 
 }  // namespace tcmpi::lanes

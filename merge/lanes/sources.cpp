@@ -9,6 +9,8 @@ OwnNames::OwnNames(Names& names)
       stall(names.add("held up by tcmpi")),
       lost(names.add("events lost")),
       pause(names.add("recording paused")),
+      gpu_missing(names.add("CUDA records may be missing")),
+      cut_short(names.add("after the recording's end")),
       migration(names.add("unified memory migration")),
       fault(names.add("unified memory faults")),
       counter(names.add("counter")),
@@ -16,9 +18,10 @@ OwnNames::OwnNames(Names& names)
 
 Sources::Sources(const analyses::Analysis& analysis)
     : timeline(analysis.scope.timeline()),
-      names(timeline),
+
       own_names(names),
       graph_(analysis.diagnosis ? &analysis.diagnosis->graph : nullptr) {
+  names.add_events(timeline);
   if (graph_ == nullptr) return;
   on_path_.resize(graph_->nodes.size());
   if (analysis.diagnosis->doubt) return;

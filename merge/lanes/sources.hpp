@@ -8,11 +8,13 @@
 
 namespace tcmpi::lanes {
 
-/// The names of the marks that no string of the program names.
+/// The names of the marks that no string of the program names. They come first, since the page
+/// may have to do without the last names.
 struct OwnNames {
   explicit OwnNames(Names& names);
 
-  NameId sent, received, waiting_in_polls, stall, lost, pause, migration, fault, counter, on_path;
+  NameId sent, received, waiting_in_polls, stall, lost, pause, gpu_missing, cut_short, migration,
+      fault, counter, on_path;
 };
 
 class Sources {

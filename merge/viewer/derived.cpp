@@ -61,8 +61,8 @@ Derived write_derived(const analyses::Analysis& analysis, const tables::Report& 
   Derived derived{
       fmt::format(R"({{"tables":{},"heatMaps":{},"traffic":{},"names":{},"eventNames":{},)"
                   R"("whyNoPath":{}}})",
-                  tables, heat_maps, traffic, names_json(lanes.names), lanes.event_names,
-                  Json(why_no_path(analysis)).dump()),
+                  tables, heat_maps, traffic, names_json(lanes.names),
+                  Json(lanes.event_names).dump(), Json(why_no_path(analysis)).dump()),
       list_by_rank(analysis, lanes.all),
       {}};
   for (const analyses::Finding& finding : analysis.findings) {

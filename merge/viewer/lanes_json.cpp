@@ -52,6 +52,8 @@ std::string rank_json(const analyses::Analysis& analysis, Rank rank,
     json["recorded"] = {process.first, process.last};
     json["thread"] =
         analysis.diagnosis ? analysis.diagnosis->graph.leading_threads[rank] : process.main_thread;
+    json["mainThread"] = process.main_thread;
+    json["knowsWaits"] = wait_of(analysis, rank).has_value();
     // Else a gap between calls may hold calls that were not recorded.
     json["seesAllCalls"] = analysis.hosts[rank].useful.has_value();
   }

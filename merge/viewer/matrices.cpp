@@ -116,7 +116,8 @@ Json notes_on(const audit::Findings& findings) {
   std::vector<std::string> notes = findings.gaps();
   for (const auto& [key, remainder] : findings.ledger.remainders()) {
     if (remainder.volume.bytes < 0) continue;  // it is among the gaps
-    notes.push_back(fmt::format("not shown: {} ({})", std::get<1>(key), std::get<2>(key)));
+    notes.push_back(
+        fmt::format("not shown: {} (tcmpi audit says: {})", std::get<1>(key), std::get<2>(key)));
   }
   notes.resize(std::min(notes.size(), most_notes));
   for (std::string& note : notes) note = printable_start(note, 5 * longest_label);

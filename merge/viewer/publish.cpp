@@ -94,7 +94,11 @@ DerivedFile open_for_viewing(const fs::path& run_or_timeline, const fs::path& sc
   Publisher publisher(run_or_timeline);
   const Timeline timeline = files::open_run(run_or_timeline, publisher.hooks());
   if (!publisher.report && may_rewrite_timeline(run_or_timeline)) {
-    files::rewrite_timeline(run_or_timeline, timeline, publisher.hooks());
+    try {
+      files::rewrite_timeline(run_or_timeline, timeline, publisher.hooks());
+    } catch (const Error& error) {
+      tell_user(std::string(error.what()) + "; trying " + scratch.string());
+    }
   }
   if (publisher.is_written) {
     if (auto stored = DerivedFile::open(run_or_timeline / store::timeline_name)) {

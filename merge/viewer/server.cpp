@@ -18,8 +18,8 @@ using httplib::Response;
 using httplib::Server;
 
 constexpr const char* loopback = "127.0.0.1";
-// A browser keeps up to six connections, and each holds a thread.
-constexpr std::size_t threads = 16;
+// Each open connection holds one, and a browser keeps up to six.
+constexpr std::size_t threads = 64;
 constexpr std::size_t most_request_bytes = 1 << 20;
 
 enum Status : std::uint16_t {
@@ -44,6 +44,7 @@ bool is_token(std::string_view given, std::string_view token) {
 
 void refuse(Response& response, Status status, const char* why) {
   response.status = status;
+  response.set_header("Connection", "close");  // the request's body may be unread
   response.set_content(why, "text/plain");
 }
 

@@ -6,7 +6,7 @@ import { Events } from "#lanes/events.js";
 import { Job } from "#lanes/job.js";
 import { Kind, Role } from "#lanes/kinds.js";
 import { Picture } from "#lanes/picture.js";
-import { eventOfExample } from "#lanes/relations.js";
+import { eventOfExample, relationsOf } from "#lanes/relations.js";
 import { filterFor, findNext } from "#lanes/search.js";
 import { gatherStatistics } from "#lanes/statistics.js";
 import { openStore } from "#lanes/store.js";
@@ -59,6 +59,10 @@ async function assertSameRanks({ job, events }, json) {
     // A kernel may run on into a pause, which the report leaves out.
     if (row.kernel_ns !== null && !job.roles.has(Role.unrecorded))
       assert.equal(statistics.gpus.times[Kind.kernel], row.kernel_ns);
+    assert.equal(
+      statistics.knowsWaits,
+      row.wait_ns !== null || job.byNumber.get(row.rank).lanes.length === 0,
+    );
     const waits = (json.waits ?? []).filter(({ rank }) => rank === row.rank);
     const waited = waits.reduce((sum, { total_ns }) => sum + total_ns, 0);
     assert.equal(
@@ -110,6 +114,24 @@ for (const name of recordings.sort()) {
   test(`${name} has the report's calls, kernels, waits, path and loads`, () =>
     assertSameAsReport(fixture(name)));
 }
+
+test("host work ends at a pause, and a graph's launch has all its kernels", async () => {
+  const paused = open(fixture("format-2/gpu-range"));
+  const [rank] = paused.job.ranks;
+  const pause = await paused.events.next(rank.lanesOf(Role.unrecorded)[0], -1, 1);
+  assert.equal((await paused.events.gapAround(rank.mainCalls, pause.end + 1)).start, pause.end);
+
+  const directory = fixture("format-4/gpu-fault-graph-healthy");
+  const { job, events } = open(directory);
+  const launch = await findNext(
+    events,
+    filterFor(job, "cudaGraphLaunch"),
+    { rank: 0, time: -1 },
+    1,
+    signal,
+  );
+  assert.equal((await relationsOf(events, launch)).length, report(directory).graph_nodes.length);
+});
 
 test("a rank that polls for a late one has its wait in the polls", async () => {
   const directory = recorded(2, testProgram("mpi_faults"), "polling");

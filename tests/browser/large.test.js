@@ -3,7 +3,17 @@ import assert from "node:assert/strict";
 import { statSync } from "node:fs";
 import { test } from "node:test";
 import { report, synthetic } from "./runs.js";
-import { assertShows, factsIn, pointAt, press, rowsIn, settled, visit, WAYS } from "./visit.js";
+import {
+  assertShows,
+  factsIn,
+  linkOf,
+  pointAt,
+  press,
+  rowsIn,
+  settled,
+  visit,
+  WAYS,
+} from "./visit.js";
 
 const { directory, truth } = synthetic(160, 3_000_000);
 const json = report(directory);
@@ -38,6 +48,39 @@ test("where the overview ends it says so, and gives no figure by name", async (t
   assert.deepEqual(await rowsIn(page, ".statistics"), []);
 });
 
+test("a link to an event that the overview lacks selects nothing", async (t) => {
+  const page = await visit(
+    t,
+    directory,
+    "file",
+    `${closely}&lane=0_0_4242_-1_0&event=${time},${time + 1},0`,
+  );
+  assert.match(await page.textContent(".panel"), /overview lacks the event/);
+});
+
+test("the row of all ranks leads to the slow one, and so does its number", async (t) => {
+  const page = await visit(t, directory, "file", "#timeline");
+  await page.mouse.click(
+    ...(await pointAt(page, "all", time, 1.5 + Math.floor(truth.slow_rank / 2))),
+  );
+  await settled(page);
+  assert.equal(
+    await page.getAttribute('[aria-selected="true"]', "data-row"),
+    `r${truth.slow_rank}`,
+  );
+  await page.getByLabel("Search events").fill("rank 3");
+  await press(page, "Enter");
+  assert.equal(await page.getAttribute('[aria-selected="true"]', "data-row"), "r3");
+});
+
+test("a slow answer does not take the view back to an earlier link", { skip }, async (t) => {
+  const page = await visit(t, directory, "served");
+  await page.route("**/pages*", (route) => setTimeout(() => route.continue().catch(() => {}), 150));
+  await page.getByRole("link", { name: "Show on the timeline" }).click();
+  await page.evaluate((hash) => (location.hash = hash), closely);
+  assert.equal((await linkOf(page)).get("from"), String(time));
+});
+
 test("the server has each single event there", { skip }, async (t) => {
   const page = await visit(t, directory, "served", closely);
   assert.doesNotMatch(await page.textContent("footer"), /no finer detail/);
@@ -59,7 +102,7 @@ test("in a folded node, the slow rank's line stands out and unfolds it", { skip 
   const kernelShare = async (rank) => {
     await page.mouse.move(...(await pointAt(page, `n${node}`, time, 3 + 4 * (rank - node))));
     assert.equal(await page.textContent(".tooltip strong"), `Rank ${rank}`);
-    return parseInt((await factsIn(page, ".tooltip")).Kernel.replace("about ", ""));
+    return Number(/Kernel about (\d+)/.exec((await factsIn(page, ".tooltip")).GPU)[1]);
   };
   for (const rank of [truth.slow_rank ^ 1, truth.slow_rank]) {
     const planted = (100 * truth.kernel_ns[rank]) / truth.elapsed_ns;

@@ -210,7 +210,7 @@ test("the matrix has the audit's bandwidths and NCCL's collectives", async (t) =
 for (const [name, says] of [
   ["format-2/summary", /totals of --summary/],
   ["format-2/killed", /This run is incomplete/],
-  ["format-2/gpu-left-out", /Unavailable/],
+  ["format-2/gpu-left-out", /Kernels[^:]*: unavailable/],
   ["format-4/deadlock", /This run is incomplete/],
 ]) {
   test(`${name} says what it lacks`, async (t) => {

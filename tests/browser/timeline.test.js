@@ -118,6 +118,7 @@ test("the wheel zooms around the pointer, and a drag pans", async (t) => {
 test("keys alone fold rows, walk through events, zoom and count", async (t) => {
   const page = await visit(t, directory, "file", "#timeline");
   const whole = spanOf(await linkOf(page));
+  assert.ok(Math.abs(whole / json.run.elapsed_ns - 1) < 0.05);
   await press(page, "w", "w");
   assert.ok(Math.abs(spanOf(await linkOf(page)) - whole / 4) < 2);
   await press(page, "0", "ArrowDown", "ArrowDown", "Enter");
@@ -180,6 +181,45 @@ test("waits, the critical path and arrows are drawn unless they are switched off
   for (const layer of ["Waits", "Critical path", "Arrows"])
     await page.getByLabel(layer, { exact: true }).uncheck();
   assert.deepEqual(await drawn(), [0, 0, 0, 0]);
+});
+
+test("Back undoes a step along a chain of waits", async (t) => {
+  const page = await visit(t, directory, "file", `${around}&search=MPI_Waitall`);
+  const waited = page.getByRole("button", { name: /^Waited for/ });
+  while ((await waited.count()) === 0) {
+    await page.getByLabel("Next match").click();
+    await settled(page);
+  }
+  const before = await factsIn(page, ".details");
+  await waited.click();
+  await linkOf(page);
+  assert.equal(
+    parseInt((await factsIn(page, ".details")).Rank),
+    Number(/rank (\d+)/.exec(before.Waited)[1]),
+  );
+  await page.goBack();
+  await settled(page);
+  assert.deepEqual(await factsIn(page, ".details"), before);
+});
+
+test("a double click zooms also where the panel opens under it", async (t) => {
+  const page = await visit(t, directory, "file", around, {
+    viewport: { width: 1200, height: 520 },
+  });
+  const before = spanOf(await linkOf(page));
+  await page.mouse.click(...(await pointAt(page, "r5", (start + end) / 2, 25)));
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  assert.ok(spanOf(await linkOf(page)) < before / 2);
+});
+
+test("what a hung run does not know is neither zero nor idle", async (t) => {
+  const stuck = await visit(t, fixture("format-4/deadlock"), "file", "#timeline");
+  await press(stuck, "0", "m");
+  const receive = (await rowsIn(stuck, ".statistics")).find(({ name }) => name === "MPI_Recv");
+  assert.ok([undefined, "unavailable"].includes(receive.wait_ns));
+  const killed = await visit(t, fixture("format-4/gpu-killed-stuck"), "file", "#timeline");
+  assert.ok((await pixelsOf(killed, "unrecorded")) > 1000);
 });
 
 test("a counter shows the value that the report has", async (t) => {

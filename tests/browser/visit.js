@@ -24,7 +24,7 @@ export async function visit(test, directory, way, hash = "", options = {}) {
   const server = way === "served" ? await startServer(TCMPI, [directory]) : null;
   const url = server?.url ?? pathToFileURL(path.join(directory, "report.html")).href;
   const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, ...options });
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(30_000);
   const faults = [];
   const own = server ? `${new URL(url).origin}/` : url;
   page.on("console", (message) => faults.push(`console: ${message.text()}`));

@@ -170,7 +170,7 @@ def test_a_report_html_never_outlasts_the_timeline_that_it_tells_of(directory):
     report(directory)
     assert (directory / "report.html").exists()
     (directory / "rank-2.h5").unlink()
-    run(TCMPI, "audit", directory)
+    assert "tcmpi merge" in run(TCMPI, "audit", directory).stderr
     assert not (directory / "report.html").exists()
 
 

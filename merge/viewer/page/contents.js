@@ -42,7 +42,7 @@
  * @property {HeatMap[]} heatMaps
  * @property {{matrices: Matrix[], notes: string[]}} traffic
  * @property {string[]} names
- * @property {number} eventNames So many of the first names are the program's.
+ * @property {[number, number]} eventNames Where the program's lie among them.
  * @property {string} whyNoPath
  */
 
@@ -54,7 +54,9 @@
  * @property {string} [host]
  * @property {string} [caveat]
  * @property {[number, number]} [recorded]
- * @property {number} [thread]
+ * @property {number} [thread] The one that leads the work.
+ * @property {number} [mainThread]
+ * @property {boolean} [knowsWaits]
  * @property {boolean} [seesAllCalls]
  */
 

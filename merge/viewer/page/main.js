@@ -17,7 +17,7 @@ document.title = `${shortened(run.command, 60)} · tcmpi`;
 
 const reportTab = element("a", { href: "#report" }, "Report");
 const timelineTab = element("a", { href: timelineLink() }, "Timeline");
-const report = element("main", { class: "report" });
+const report = element("main", { class: "report", tabindex: -1 });
 const timeline = new Timeline(new Job(contents), openStore(contents), (link) => {
   timelineTab.href = link;
 });
@@ -45,8 +45,9 @@ function follow() {
   timeline.root.hidden = !showsTimeline;
   reportTab.ariaCurrent = showsTimeline ? null : "page";
   timelineTab.ariaCurrent = showsTimeline ? "page" : null;
-  if (showsTimeline) timeline.open(parameters);
-  else if (!report.firstChild) report.append(reportPage(contents));
+  if (showsTimeline) return timeline.open(parameters);
+  if (!report.firstChild) report.append(reportPage(contents));
+  report.focus({ preventScroll: true });
 }
 
 addEventListener("hashchange", follow);

@@ -2,6 +2,7 @@
 
 /** @typedef {[red: number, green: number, blue: number]} Rgb */
 
+const STORED = "tcmpi-theme";
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 /** @type {(() => void)[]} */
 const listeners = [];
@@ -15,13 +16,25 @@ function setTheme(dark) {
   for (const listener of listeners) listener();
 }
 
+/** A mail program's preview has none. @template Result @param {(storage: Storage) => Result} use */
+function withStorage(use) {
+  try {
+    return use(sessionStorage);
+  } catch {
+    return null;
+  }
+}
+
 export function followSystemTheme() {
-  setTheme(systemIsDark.matches);
+  const chosen = withStorage((storage) => storage.getItem(STORED));
+  setTheme(chosen ? chosen === "dark" : systemIsDark.matches);
   systemIsDark.addEventListener("change", () => setTheme(systemIsDark.matches));
 }
 
 export function switchTheme() {
-  setTheme(document.documentElement.dataset.theme !== "dark");
+  const dark = document.documentElement.dataset.theme !== "dark";
+  setTheme(dark);
+  withStorage((storage) => storage.setItem(STORED, dark ? "dark" : "light"));
 }
 
 /** @param {() => void} listener */

@@ -1,5 +1,5 @@
 // Single events: as objects, and how to find them.
-import { Kind } from "#lanes/kinds.js";
+import { Kind, Role } from "#lanes/kinds.js";
 import { CAUSE, CRITICAL, END, LABEL, NUMBER, START, STRIDE } from "#lanes/page.js";
 import { touches, WAIT_END, WAIT_START } from "#lanes/page.js";
 
@@ -136,8 +136,8 @@ export class Events {
   }
 
   /**
-   * The stretch between two calls, from the bounds of the pages around it, which an overview has too.
-   * @param {Lane} lane @param {number} time It lies in no call, and its leaves are on offer.
+   * The stretch between two calls, pauses or losses. Nothing where an overview lacks them.
+   * @param {Lane} lane @param {number} time It lies in none of them.
    */
   async gapAround(lane, time) {
     let [start, end] = this.job.byNumber.get(lane.rank)?.recorded ?? [time, time];
@@ -145,7 +145,8 @@ export class Events {
       if (to <= time) start = Math.max(start, to);
       if (from >= time) end = Math.min(end, from);
     };
-    for (let refs = [lane.root]; refs.length > 0;) {
+    const unrecorded = this.job.byNumber.get(lane.rank)?.lanesOf(Role.unrecorded) ?? [];
+    for (let refs = [lane, ...unrecorded].map(({ root }) => root); refs.length > 0;) {
       for (const ref of refs) narrow(ref.start, ref.end);
       const pages = await this.store.load(refs.filter((ref) => touches(ref, time, time)));
       if (pages.some((page) => page.children.length > 0 && !this.opens(page))) return null;

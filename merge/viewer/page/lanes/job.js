@@ -1,9 +1,9 @@
 // The job's nodes, ranks and lanes.
 import { recordsOf } from "#contents.js";
-import { Role, THE_OTHERS } from "#lanes/kinds.js";
+import { COUNTERS, Role, THE_OTHERS } from "#lanes/kinds.js";
 import { makeRef } from "#lanes/page.js";
 
-/** @import {Contents, RankEntry} from "#contents.js" */
+/** @import {Contents, HeatMap, RankEntry} from "#contents.js" */
 /** @import {PageRef} from "#lanes/page.js" */
 
 /**
@@ -24,6 +24,8 @@ export class Rank {
     this.caveat = entry.caveat ?? "";
     this.recorded = entry.recorded;
     this.thread = entry.thread ?? 0;
+    this.mainThread = entry.mainThread || this.thread;
+    this.knowsWaits = entry.knowsWaits ?? false;
     this.seesAllCalls = entry.seesAllCalls ?? false;
     /** @type {Lane[]} */
     this.lanes = entry.lanes.map(([role, id, device, level, ...root]) => {
@@ -54,7 +56,9 @@ export class Job {
   constructor({ summary, ranks, embedded }) {
     this.isOverview = embedded?.isWhole === false;
     this.names = summary.names;
-    this.eventNames = summary.names.slice(0, summary.eventNames);
+    this.eventNames = summary.names.slice(...summary.eventNames);
+    /** @type {HeatMap | undefined} */
+    this.heatMap = summary.heatMaps[0];
     this.whyNoPath = summary.whyNoPath;
     this.run = recordsOf(summary, "run")[0];
     const [iterations] = recordsOf(summary, "iterations");
@@ -69,12 +73,17 @@ export class Job {
     this.nodes = new Map();
     /** @type {Set<number>} */
     this.roles = new Set();
+    /** @type {Map<number, Lane[]>} The counters of whole GPUs, which any of their ranks may read. */
+    this.gpuCounters = new Map();
     this.end = 1;
     for (const rank of rest) {
       if (!this.nodes.get(rank.host)?.push(rank)) this.nodes.set(rank.host, [rank]);
       this.end = Math.max(this.end, rank.recorded?.[1] ?? 0);
       for (const lane of rank.lanes) {
         this.roles.add(lane.role);
+        if (lane.role === Role.counter && !COUNTERS[lane.id].isOfRank) {
+          this.gpuCounters.set(lane.device, [...(this.gpuCounters.get(lane.device) ?? []), lane]);
+        }
         if (lane.role !== Role.counter) this.end = Math.max(this.end, lane.root.end);
       }
     }

@@ -67,10 +67,10 @@ const share = {
   format: (/** @type {number} */ parts) => formatShare(parts / WHOLE_SHARE),
 };
 
-/** @type {{title: string, format: (value: number) => string, top?: number}[]} */
+/** @type {{title: string, format: (value: number) => string, top?: number, isOfRank?: boolean}[]} */
 export const COUNTERS = [
-  { title: "Device memory", format: formatBytes },
-  { title: "Managed memory", format: formatBytes },
+  { title: "Device memory", format: formatBytes, isOfRank: true },
+  { title: "Managed memory", format: formatBytes, isOfRank: true },
   { title: "Tensor Cores active", ...share },
   { title: "SMs active", ...share },
   { title: "DRAM active", ...share },

@@ -49,28 +49,29 @@ async function messagesOf(events, call) {
 
 /** A stream keeps the order of its launches. @param {Events} events @param {TimelineEvent} call @param {Lane} lane */
 async function launchedOn(events, call, lane) {
+  const launched = [];
   let work = await events.next(lane, call.start - 1, 1);
   for (let step = 0; work && step < MOST_STEPS; step++) {
-    if (work.number >= 0 && work.start - work.number >= call.start) {
-      return work.start - work.number === call.start ? work : null;
-    }
+    const launch = work.number < 0 ? -1 : work.start - work.number;
+    if (launch > call.start) break;
+    if (launch === call.start) launched.push(work);
     work = await events.next(lane, work.start, 1);
   }
-  return null;
+  return launched;
 }
 
 /** @param {Events} events @param {TimelineEvent} call @returns {Promise<Relation[]>} */
 async function workOf(events, call) {
   const relations = [];
   for (const lane of events.job.byNumber.get(call.lane.rank)?.lanesOf(Role.stream) ?? []) {
-    const work = await launchedOn(events, call, lane);
-    if (!work) continue;
-    relations.push({
-      text: `Launches ${work.name}`,
-      spot: { rank: lane.rank, lanes: [lane], time: work.start },
-      time: call.start,
-      isIncoming: false,
-    });
+    for (const work of await launchedOn(events, call, lane)) {
+      relations.push({
+        text: `Launches ${work.name}`,
+        spot: { rank: lane.rank, lanes: [lane], time: work.start },
+        time: call.start,
+        isIncoming: false,
+      });
+    }
   }
   return relations;
 }
@@ -101,8 +102,15 @@ export async function relationsOf(events, event) {
     const spot = { rank: peer, lanes, time: start };
     relations.push({ text: `Its start on rank ${peer}`, spot, time: start, isIncoming: false });
   }
+  if (lane.role === Role.calls) {
+    const lanes = events.job.byNumber.get(lane.rank)?.lanesOf(Role.unrecorded) ?? [];
+    for (const gap of await events.at(lanes, (start + event.end) / 2)) {
+      const text = `Meanwhile: ${gap.name}, ${formatTime(gap.end - gap.start)}`;
+      relations.push({ text, spot: null, time: start, isIncoming: true });
+    }
+  }
   if (kind === Kind.mpi) return [...relations, ...(await messagesOf(events, event))];
-  return kind === Kind.cuda ? workOf(events, event) : relations;
+  return kind === Kind.cuda ? [...relations, ...(await workOf(events, event))] : relations;
 }
 
 /** The one that starts or ends there, or else the innermost. @param {Events} events @param {Spot} spot */

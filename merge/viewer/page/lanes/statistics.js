@@ -35,6 +35,7 @@ export class Statistics {
     this.gpus = noShares();
     /** False where an overview lacks events at an edge. The shares then come from its bins. */
     this.isExact = true;
+    this.knowsWaits = true;
   }
 
   /** @param {number} start @param {number} end */
@@ -86,11 +87,14 @@ export class Statistics {
 
   /** @param {Events} events @param {Rank[]} ranks */
   async addRanks(events, ranks) {
+    this.knowsWaits &&= ranks.every((rank) => rank.knowsWaits || rank.lanes.length === 0);
     /** @type {{lane: Lane, shares: Shares | undefined, ref: PageRef}[]} */
     let open = ranks.flatMap((rank) =>
       rank.lanesOf(...LISTED, Role.coverage).map((lane) => {
-        const isMain = lane === rank.mainCalls;
-        const shares = isMain ? this.hosts : lane.role === Role.coverage ? this.gpus : undefined;
+        // A rank whose records are not whole would pass for idle.
+        const isMain = lane === rank.mainCalls && rank.seesAllCalls;
+        const isGpu = lane.role === Role.coverage && !rank.caveat;
+        const shares = isMain ? this.hosts : isGpu ? this.gpus : undefined;
         if (shares) shares.lanes++;
         return { lane, shares, ref: lane.root };
       }),

@@ -14,9 +14,9 @@ const GPU_TREE = {
   key: "parallel",
   meaning: "share of the run in compute kernels",
   factors: [
-    { key: "load_balance", meaning: "mean kernel time over the most" },
-    { key: "communication", meaning: "what copies and NCCL leave of it" },
-    { key: "orchestration", meaning: "how much the busiest GPU has to do" },
+    { key: "load_balance", meaning: "the mean GPU's kernel time ÷ the busiest's" },
+    { key: "communication", meaning: "kernel time ÷ that plus exposed copies and NCCL" },
+    { key: "orchestration", meaning: "share of the run in which the busiest GPU works" },
   ],
 };
 
@@ -25,13 +25,13 @@ const HOST_TREE = {
   key: "parallel",
   meaning: "share of the run in the ranks' own work",
   factors: [
-    { key: "load_balance", meaning: "mean work over the most" },
+    { key: "load_balance", meaning: "the mean rank's work ÷ the busiest's" },
     {
       key: "communication",
       meaning: "the busiest rank's share of own work",
       factors: [
-        { key: "serialisation", meaning: "what waiting for others leaves" },
-        { key: "transfer", meaning: "what moving data leaves" },
+        { key: "serialisation", meaning: "falls as ranks wait for each other" },
+        { key: "transfer", meaning: "falls as data takes time to move" },
       ],
     },
   ],
@@ -84,7 +84,8 @@ export function efficiencyCard(summary) {
     element(
       "div",
       { class: "trees" },
-      (gpu.rows.length > 0 || !gpu.measured) && tree(summary, "efficiency.gpu", "GPUs", GPU_TREE),
+      (gpu.rows.length > 0 || tableOf(summary, "devices").allRows > 0) &&
+        tree(summary, "efficiency.gpu", "GPUs", GPU_TREE),
       tree(summary, "efficiency.host", "Hosts", HOST_TREE),
     ),
   );

@@ -45,7 +45,14 @@ export function findingsCard(summary) {
   const findings = recordsOf(summary, "findings");
   if (findings.length === 0) {
     const verdict = element("p", { class: "verdict", "data-key": "verdict" }, run.verdict);
-    return card("findings", "Findings", [], verdict, note("None of the known faults was found."));
+    const isJudged = run.complete && recordsOf(summary, "efficiency")[0].parallel !== null;
+    return card(
+      "findings",
+      "Findings",
+      [],
+      verdict,
+      isJudged && note("None of the known faults was found."),
+    );
   }
   // The verdict is the first finding, after any word on how few ranks were judged.
   const caveat = run.verdict.slice(0, Math.max(0, run.verdict.indexOf(findings[0].message)));

@@ -1,20 +1,16 @@
 import { recordsOf } from "#contents.js";
 import { choice, element, note } from "#dom.js";
-import { clamp, formatShare, formatTime, roundStep, tickFormat, UNAVAILABLE } from "#format.js";
+import { clamp, roundStep, tickFormat } from "#format.js";
+import { AGAINST_MEAN, BUSY, cellAt, coloursOf, reachOf } from "#heat.js";
 import { timelineLink } from "#location.js";
 import { card } from "#report/card.js";
 import { axisLabel, chart, fillCell, showScale } from "#report/chart.js";
-import { colour, css, onScale } from "#theme.js";
+import { css } from "#theme.js";
 
 /** @import {HeatMap, Summary} from "#contents.js" */
 
 const LEFT = 64;
 const BOTTOM = 22;
-const WHOLE = 1000;
-// So that noise in an even run does not fill the scale.
-const LEAST_REACH = 100;
-const AGAINST_MEAN = ["below", "below-slightly", "even", "above-slightly", "above"];
-const BUSY = ["scale-0", "scale-1", "scale-2", "scale-3"];
 
 class HeatDrawing {
   /** @param {HeatMap} map @param {Element} scale */
@@ -30,37 +26,19 @@ class HeatDrawing {
     return rows * clamp(Math.floor(300 / rows), 2, 22) + BOTTOM;
   }
 
-  /** The largest difference from a mean. */
-  reach() {
-    const { rows, mean } = this.map;
-    const most = (/** @type {(number | null)[]} */ cells) =>
-      Math.max(...cells.map((busy, at) => (busy === null ? 0 : Math.abs(busy - (mean[at] ?? 0)))));
-    return Math.max(LEAST_REACH, ...rows.map((row) => most(row.cells)));
-  }
-
   /** @param {CanvasRenderingContext2D} context @param {number} width @param {number} height */
   draw(context, width, height) {
     const { rows, mean } = this.map;
     const cell = { width: (width - LEFT) / mean.length, height: (height - BOTTOM) / rows.length };
-    const reach = this.reach();
+
     const gap = cell.height > 8 ? 1 : 0;
     this.cell = cell;
-    /** @type {Map<number, string>} */
-    const styles = new Map();
-    const styleOf = (/** @type {number} */ value) => {
-      const share = this.againstMean ? 0.5 + value / reach / 2 : value / WHOLE;
-      const style =
-        styles.get(value) ?? css(onScale(this.againstMean ? AGAINST_MEAN : BUSY, share));
-      styles.set(value, style);
-      return style;
-    };
+    const colours = coloursOf(this.map, this.againstMean);
     rows.forEach((row, line) => {
       const top = line * cell.height;
-      row.cells.forEach((busy, step) => {
-        const base = this.againstMean ? (mean[step] ?? 0) : 0;
-        const style = busy === null ? colour("unrecorded") : styleOf(busy - base);
+      colours[line].forEach((parts, step) => {
         const left = LEFT + step * cell.width;
-        fillCell(context, style, left, top, left + cell.width, top + cell.height - gap);
+        fillCell(context, css(parts), left, top, left + cell.width, top + cell.height - gap);
       });
       if (line % roundStep(18 / cell.height) === 0) {
         axisLabel(
@@ -73,9 +51,9 @@ class HeatDrawing {
       }
     });
     this.drawTimes(context, width, height);
-    const points = `${Math.round(reach / 10)} points`;
+    const reach = `${Math.round(100 * reachOf(this.map))}% of the time`;
     if (this.againstMean)
-      showScale(this.scale, AGAINST_MEAN, `${points} less busy`, `${points} busier`);
+      showScale(this.scale, AGAINST_MEAN, `${reach} less than the mean`, `${reach} more`);
     else showScale(this.scale, BUSY, "idle", "busy throughout");
   }
 
@@ -97,31 +75,17 @@ class HeatDrawing {
 
   /** @param {number} x @param {number} y */
   tipAt(x, y) {
-    const { rows, mean, from, to } = this.map;
-    const step = Math.floor((x - LEFT) / this.cell.width);
-    const row = rows[Math.floor(y / this.cell.height)];
-    if (!row || step < 0 || step >= mean.length) return null;
-    const length = (to - from) / mean.length;
-    const start = from + step * length;
-    const rank = row.first + (row.busiest[step] ?? 0);
-    const share = (/** @type {number | null} */ parts) =>
-      parts === null ? UNAVAILABLE : formatShare(parts / WHOLE);
-    const among = row.last > row.first ? `, the busiest of ${row.first} to ${row.last}` : "";
-    return {
-      title: `Rank ${rank}${among}`,
-      /** @type {[string, string][]} */
-      facts: [
-        [this.map.basis === "gpu" ? "In kernels" : "In its own work", share(row.cells[step])],
-        ["Mean of all ranks", share(mean[step])],
-        ["During", `${formatTime(length)} from ${formatTime(start)}`],
-      ],
-      hint: "Click to see it on the timeline",
-      link: timelineLink({
-        from: Math.round(start - length),
-        to: Math.round(start + 2 * length),
-        rank,
-      }),
-    };
+    const { mean, from, to } = this.map;
+    const time = from + ((x - LEFT) / this.cell.width / mean.length) * (to - from);
+    const cell = cellAt(this.map, Math.floor(y / this.cell.height), time);
+    if (!cell) return null;
+    const { rank, start, length, tip } = cell;
+    const link = timelineLink({
+      from: Math.round(start - length),
+      to: Math.round(start + 2 * length),
+      rank,
+    });
+    return { ...tip, hint: "Click to see it on the timeline", link };
   }
 }
 

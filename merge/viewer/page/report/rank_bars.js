@@ -74,7 +74,7 @@ class BarDrawing {
       const middle = LEFT + (at + 0.5) * this.slot;
       const [left, right] = [middle - bar / 2, middle + bar / 2];
       if (rank[this.stack[0].key] === null) {
-        fillCell(context, colour("unrecorded"), left, yOf(most), right, yOf(0));
+        fillCell(context, colour("work"), left, yOf(most), right, yOf(0));
       }
       let sum = 0;
       for (const part of this.stack) {
@@ -97,7 +97,7 @@ class BarDrawing {
       .filter(({ key }) => this.ranks.some((rank) => rank[key]))
       .map((part) => [part.colour, part.title]);
     if (this.shown.some((rank) => rank[this.stack[0].key] === null)) {
-      entries.push(["unrecorded", "Unavailable"]);
+      entries.push(["work", "Unavailable"]);
     }
     fill(this.key, legend(entries), each > 1 && note(`Each bar is the highest of ${each} ranks.`));
   }

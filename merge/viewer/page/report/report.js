@@ -10,6 +10,9 @@ import { tablesCard } from "#report/tables.js";
 
 /** @import {Contents} from "#contents.js" */
 
+const INCOMPLETE =
+  "This run is incomplete. If it hung or was killed, tcmpi status RUN says who waited for whom.";
+
 /** @param {string} key @param {string} title @param {string} value */
 function figure(key, title, value) {
   return element("div", { "data-key": key }, element("dt", {}, title), element("dd", {}, value));
@@ -37,7 +40,7 @@ function headline({ summary }) {
 function notices({ summary, embedded, ranks }) {
   const [run] = recordsOf(summary, "run");
   /** @type {string[]} */
-  const warnings = [...(run.complete ? [] : ["This run is incomplete."]), ...run.warnings];
+  const warnings = [...(run.complete ? [] : [INCOMPLETE]), ...run.warnings];
   const items = warnings.map((text) => element("li", { class: "warning" }, text));
   if (embedded && !embedded.isWhole) {
     const held = ranks.length - 1;
@@ -59,12 +62,13 @@ function notices({ summary, embedded, ranks }) {
 /** @param {Contents} contents */
 export function reportPage(contents) {
   const { summary } = contents;
+  const isComplete = recordsOf(summary, "run")[0].complete;
+  const parts = [findingsCard(summary), notices(contents)];
   return element(
     "div",
     {},
     headline(contents),
-    findingsCard(summary),
-    notices(contents),
+    ...(isComplete ? parts : parts.reverse()),
     efficiencyCard(summary),
     heatMapCard(summary),
     rankBarsCard(summary),

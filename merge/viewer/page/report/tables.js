@@ -55,14 +55,13 @@ function partOf(table) {
 
 /** @param {Table[]} tables */
 function emptyOnes(tables) {
-  const line = (/** @type {Table} */ { title, measured, whyEmpty }) =>
-    element(
-      "li",
-      {},
-      element("b", {}, title),
-      `: ${measured ? "none" : "unavailable"}; ${whyEmpty}`,
-    );
-  return tables.length > 0 && element("ul", { class: "note" }, ...tables.map(line));
+  const reasonOf = (/** @type {Table} */ { measured, whyEmpty }) =>
+    `${measured ? "none" : "unavailable"}; ${whyEmpty}`;
+  const lines = [...new Set(tables.map(reasonOf))].map((reason) => {
+    const titles = tables.filter((table) => reasonOf(table) === reason).map(({ title }) => title);
+    return element("li", {}, element("b", {}, titles.join(", ")), `: ${reason}`);
+  });
+  return lines.length > 0 && element("ul", { class: "note" }, ...lines);
 }
 
 /** @param {Summary} summary */

@@ -15,13 +15,22 @@ export class Columns {
     this.perNanosecond = count / (to - from);
     this.showsWaits = showsWaits;
     this.shares = KINDS.map(() => new Float32Array(count));
+    /** The columns that may hold what is searched for. */
+    this.bright = new Uint8Array(count);
     /** A bit for each kind that has any. */
     this.used = 0;
   }
 
   clear() {
     for (const kind of this.kinds()) this.shares[kind].fill(0);
+    this.bright.fill(0);
     this.used = 0;
+  }
+
+  /** @param {number} start @param {number} end */
+  brighten(start, end) {
+    const [left, right] = [start, end].map((time) => (time - this.from) * this.perNanosecond);
+    if (right >= 0) this.bright.fill(1, Math.max(0, left), right + 1);
   }
 
   kinds() {

@@ -28,7 +28,8 @@ function placeOf(job, { rank, role, id, device }) {
 function relationItem(timeline, { text, spot }) {
   const follow = async () => {
     if (!spot) return;
-    const event = await eventAtSpot(timeline.events, spot);
+    const event = await timeline.unlessOvertaken(eventAtSpot(timeline.events, spot));
+    timeline.link.remember();
     if (event) return timeline.goTo(event);
     timeline.view.frame({ start: spot.time, end: spot.time + timeline.view.span / 3 });
     timeline.showRank(spot.rank);

@@ -36,15 +36,22 @@ function sharesLine(noun, { lanes, times }, { from, to, isExact }) {
     return time > 0 && element("span", { "data-key": colour }, swatch(colour), `${title} ${text}`);
   });
   const title = element("b", {}, lanes > 1 ? `Mean of ${counted(lanes, noun)}` : `One ${noun}`);
-  return parts.some(Boolean) && element("div", { class: "legend" }, title, ...parts);
+  return lanes > 0 && parts.some(Boolean) && element("div", { class: "legend" }, title, ...parts);
 }
 
-/** @param {Job} job @param {Total[]} totals @param {Column[]} columns */
-function tableOf(job, totals, columns) {
+/** @param {Job} job @param {Total[]} totals @param {Column[]} columns @param {boolean} knowsWaits */
+function tableOf(job, totals, columns, knowsWaits = true) {
   const rows = totals.map(({ kind, name, count, time, waited, longest }) => {
     const canWait = kind === Kind.mpi || kind === Kind.nccl || kind === Kind.wait;
     const title = kind === Kind.polls ? "Folds of polls, first to last" : KINDS[kind].title;
-    return [time, count, longest, canWait ? waited : "", title, job.nameOf(name)];
+    return [
+      time,
+      count,
+      longest,
+      canWait ? (knowsWaits ? waited : null) : "",
+      title,
+      job.nameOf(name),
+    ];
   });
   const table = new DataTable(columns, rows, 20);
   table.order = { column: 0, sign: -1 };
@@ -53,13 +60,13 @@ function tableOf(job, totals, columns) {
 }
 
 /** @param {Job} job @param {Statistics} statistics */
-function tablesOf(job, { totals }) {
+function tablesOf(job, { totals, knowsWaits }) {
   const events = [...totals.values()].filter(({ kind }) => kind !== Kind.path);
   const path = [...totals.values()].filter(({ kind }) => kind === Kind.path);
   const hasPolls = events.some(({ kind }) => kind === Kind.polls);
   return [
     hasPolls && note("The time in folded polls is in none of these shares."),
-    tableOf(job, events, COLUMNS) || note("No event lies in it."),
+    tableOf(job, events, COLUMNS, knowsWaits) || note("No recorded event lies in it."),
     tableOf(job, path, PATH_COLUMNS),
   ];
 }

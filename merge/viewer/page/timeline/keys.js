@@ -55,7 +55,7 @@ async function step(timeline, way) {
   const time = goesOn ? selected.start : way > 0 ? view.from - 1 : view.to;
   const calls = inRow.find(({ role }) => role === Role.calls);
   const lane = goesOn ? selected.lane : (calls ?? inRow[0]);
-  const next = lane && (await events.next(lane, time, way));
+  const next = lane && (await timeline.unlessOvertaken(events.next(lane, time, way)));
   if (next) await timeline.goTo(next);
 }
 

@@ -5,6 +5,7 @@ import { Columns } from "#timeline/columns.js";
 import { extremesOf, forEachStep } from "#timeline/counters.js";
 import { stripHeight, stripLanesOf } from "#timeline/rows.js";
 
+/** @import {HeatMap} from "#contents.js" */
 /** @import {Rank} from "#lanes/job.js" */
 /** @import {Label, Page} from "#lanes/page.js" */
 /** @import {Palette} from "#timeline/palette.js" */
@@ -15,7 +16,8 @@ import { stripHeight, stripLanesOf } from "#timeline/rows.js";
 /** @typedef {{text: string, left: number, right: number, middle: number, ink: string, ground?: string}} Caption */
 
 const [COLUMN_WIDTH, LOWEST_UNDERLINED] = [2, 16];
-const [NARROWEST_BOX, NARROWEST_CAPTION, LOWEST_CAPTION] = [3, 28, 12];
+const [NARROWEST_BOX, NARROWEST_CAPTION, LOWEST_CAPTION] = [2, 28, 12];
+const [ROOM_AROUND_TICK, DIMMED_STRIP] = [8, 0.22];
 // From the bottom of a column up, and in a strip from the first to be given room.
 const ORDER = [
   Kind.unrecorded,
@@ -36,6 +38,14 @@ const briefly = (name) =>
     .slice(0, 400)
     .replace(/^void /, "")
     .replaceAll("(anonymous namespace)::", "");
+
+/** Such an event gets a whole pixel however short it is. Crowded ones would overstate their time.
+ * @param {Float64Array} marks @param {number} at @param {number} room */
+function standsAlone(marks, at, room) {
+  const before = at > 0 ? marks[at + START] - marks[at - STRIDE + START] : Infinity;
+  const after = at + STRIDE < marks.length ? marks[at + STRIDE + END] - marks[at + END] : Infinity;
+  return Math.min(before, after) >= room;
+}
 
 export class LanePainter {
   /** @param {Scene} scene @param {Raster} raster @param {Palette} palette */
@@ -62,6 +72,15 @@ export class LanePainter {
         if (track.lane.role === Role.counter) this.paintCounter(track, top + track.top);
         else this.paintTrack(track, top + track.top);
       }
+      if (line.heatMap) this.paintHeat(line.heatMap, top + 1);
+      if (line.remark)
+        this.captions.push({
+          text: line.remark,
+          left: 0,
+          right: view.width,
+          middle: top + line.height / 2,
+          ink: "",
+        });
       const height = stripHeight(line.strips?.length ?? 1);
       line.strips?.forEach((rank, at) => this.paintStrip(rank, top + 1 + at * height, height));
     }
@@ -76,10 +95,14 @@ export class LanePainter {
       const { pixel } = this.palette.of(Kind.hostWork, 0, false);
       this.raster.fill(view.xOf(ground[0]), top, view.xOf(ground[1]), top + height, pixel);
     }
-    const isSparse =
-      pages.every(({ ref }) => ref.shift < 0) &&
-      scene.picture.estimateMarks(pages) < columns.count / 2;
-    const shortestBox = isSparse ? 0 : (NARROWEST_BOX * view.span) / view.width;
+    const pixel = view.span / view.width;
+    const isBox = (
+      /** @type {Float64Array} */ marks,
+      /** @type {number} */ at,
+      /** @type {boolean} */ inLeaf,
+    ) =>
+      marks[at + END] - marks[at + START] >= NARROWEST_BOX * pixel ||
+      (inLeaf && standsAlone(marks, at, ROOM_AROUND_TICK * pixel));
     /** @type {[Page, number, boolean][]} */
     const boxes = [];
     columns.clear();
@@ -89,13 +112,14 @@ export class LanePainter {
       for (let at = 0; at < marks.length; at += STRIDE) {
         if (marks[at + END] < view.from || marks[at + START] > view.to) continue;
         const label = marks[at + LABEL] >> 1;
-        if (marks[at + END] - marks[at + START] >= shortestBox || found?.[label]) {
+        if (isBox(marks, at, page.ref.shift < 0) || found?.[label]) {
           boxes.push([page, at, found ? !found[label] : false]);
         } else {
           columns.addMark(labels[label].kind, marks, at);
         }
       }
       columns.addBins(page);
+      this.noteMatchesInBins(page);
     }
     this.paintShares(top, height);
     const captions = this.captions.length;
@@ -109,15 +133,25 @@ export class LanePainter {
     return Boolean(filter?.mayHold(name) && filter.passes(ownName || job.nameOf(name)));
   }
 
+  /** Bins have no names, so those of a page that has a match are all left bright. @param {Page} page */
+  noteMatchesInBins({ ref, body }) {
+    const { filter } = this.view;
+    if (filter && body.totals.some(({ name }) => filter.mayHold(name)))
+      this.columns.brighten(ref.start, ref.end);
+  }
+
   /** @param {number} top @param {number} height */
   paintShares(top, height) {
     const { columns, columnWidth, raster } = this;
     const kinds = ORDER.filter((kind) => columns.used & (1 << kind));
     if (kinds.length === 0) return;
     const shares = kinds.map((kind) => columns.shares[kind]);
-    const paints = kinds.map((kind) => this.palette.of(kind, 0, Boolean(this.view.filter)));
+    const [bright, dimmed] = [false, true].map((dims) =>
+      kinds.map((kind) => this.palette.of(kind, 0, dims)),
+    );
     for (let column = 0; column < columns.count; column++) {
       const left = column * columnWidth;
+      const paints = this.view.filter && !columns.bright[column] ? dimmed : bright;
       let bottom = top + height;
       for (let at = 0; at < kinds.length && bottom > top; at++) {
         if (shares[at][column] === 0) continue;
@@ -167,16 +201,41 @@ export class LanePainter {
     }
   }
 
+  /** @param {Page} page */
+  noteMatches(page) {
+    const { marks, labels } = page.body;
+    const found = labels.map((label) => this.matches(label));
+    for (let at = 0; at < marks.length; at += STRIDE) {
+      if (found[marks[at + LABEL] >> 1]) this.columns.brighten(marks[at + START], marks[at + END]);
+    }
+    this.noteMatchesInBins(page);
+  }
+
+  /** @param {HeatMap} map @param {number} top */
+  paintHeat(map, top) {
+    const { view, raster } = this;
+    const step = (map.to - map.from) / map.mean.length;
+    this.palette.heatOf(map).forEach((pixels, line) =>
+      pixels.forEach((pixel, at) => {
+        const start = map.from + at * step;
+        raster.fill(view.xOf(start), top + line, view.xOf(start + step), top + line + 1, pixel);
+      }),
+    );
+  }
+
   /** The kinds' colours, mixed by their shares. What the GPU does goes before what its host does.
    * @param {Rank} rank @param {number} top @param {number} height */
   paintStrip(rank, top, height) {
     const { view, columns, columnWidth, palette } = this;
     columns.clear();
-    for (const lane of stripLanesOf(rank)) columns.addAll(this.scene.picture.pagesOf(lane));
+    const pages = stripLanesOf(rank).flatMap((lane) => this.scene.picture.pagesOf(lane));
+    columns.addAll(pages);
+    if (view.filter) pages.forEach((page) => this.noteMatches(page));
     if (rank.recorded && rank.seesAllCalls) columns.add(Kind.hostWork, ...rank.recorded, 1);
     const kinds = [...ORDER, Kind.hostWork].filter((kind) => columns.used & (1 << kind));
     const shares = kinds.map((kind) => columns.shares[kind]);
-    const colours = kinds.map((kind) => palette.inStrips[kind]);
+    const hasGpu = rank.lanesOf(Role.coverage).length > 0;
+    const colours = kinds.map((kind) => (hasGpu ? palette.inGpuStrips : palette.inStrips)[kind]);
     const [groundRed, groundGreen, groundBlue] = palette.ground;
     let [runStart, runPixel] = [0, palette.card];
     for (let column = 0; column < columns.count; column++) {
@@ -184,8 +243,9 @@ export class LanePainter {
         green = 0,
         blue = 0,
         rest = 1;
+      const strength = view.filter && !columns.bright[column] ? DIMMED_STRIP : 1;
       for (let at = 0; at < kinds.length; at++) {
-        const share = Math.min(rest, shares[at][column]);
+        const share = Math.min(rest - 1 + strength, strength * shares[at][column]);
         red += share * colours[at][0];
         green += share * colours[at][1];
         blue += share * colours[at][2];

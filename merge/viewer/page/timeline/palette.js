@@ -1,8 +1,10 @@
 // The theme's colours as the timeline needs them.
+import { coloursOf } from "#heat.js";
 import { Kind, KINDS } from "#lanes/kinds.js";
 import { css, inkOn, mix, rgb } from "#theme.js";
 import { pixelOf } from "#timeline/raster.js";
 
+/** @import {HeatMap} from "#contents.js" */
 /** @import {Rgb} from "#theme.js" */
 /** @typedef {{pixel: number, stripe: number, ink: string, behindText?: string}} Paint */
 
@@ -33,10 +35,22 @@ export class Palette {
       Kind.wait,
       mix(this.colours[Kind.wait], [255, 255, 255], 0.42),
     );
+    // Beside kernels, anything stronger would mix into mud.
+    this.inGpuStrips = this.inStrips.with(
+      Kind.wait,
+      mix(this.colours[Kind.wait], this.ground, 0.72),
+    );
+    /** @type {number[][] | null} */
+    this.heat = null;
     this.card = pixelOf(this.ground);
     this.band = pixelOf(rgb("band"));
     this.line = pixelOf(rgb("line"));
     this.counterRange = pixelOf(mix(rgb("counter"), this.ground, 0.55));
+  }
+
+  /** @param {HeatMap} map The job's. */
+  heatOf(map) {
+    return (this.heat ??= coloursOf(map, true).map((row) => row.map(pixelOf)));
   }
 
   /** @param {number} kind @param {Rgb} colour @returns {Paint} */

@@ -11,6 +11,9 @@ import { hideTip, showTip } from "#tooltip.js";
 const LEAST_DRAG = 4;
 const ZOOM_INTO_CROWD = 0.1;
 const PIXELS_IN_WHEEL_LINE = 16;
+const DOUBLE_CLICK = 500;
+
+let lastClick = { x: 0, y: 0, time: -Infinity };
 
 /** @param {Element} canvas @param {MouseEvent} event @returns {Point} */
 function pointOn(canvas, { clientX, clientY }) {
@@ -67,8 +70,12 @@ async function clickAt(timeline, { x, y }) {
   view.focusedRow = view.layout.lines[view.layout.positionAt(view.top + y)].row.id;
   if (found?.rank !== undefined) return timeline.showRank(found.rank);
   if (found?.isCrowd) return view.zoom(ZOOM_INTO_CROWD, view.timeAt(x));
-  const gap = found?.gapIn && (await events.gapAround(found.gapIn, view.timeAt(x)));
-  await timeline.select(found?.event ?? gap ?? null);
+  const gap =
+    found?.gapIn && (await timeline.unlessOvertaken(events.gapAround(found.gapIn, view.timeAt(x))));
+  const chosen = found?.event ?? gap ?? null;
+  await timeline.select(chosen);
+  timeline.measure();
+  if (chosen) view.bringInSight(view.top + y);
 }
 
 /** @param {Timeline} timeline @param {Point} start @returns {Drag} */
@@ -82,7 +89,14 @@ function pan(timeline, start) {
       view.scrollTo(top + start.y - now.y);
       timeline.update();
     },
-    click: () => timeline.run(() => clickAt(timeline, start)),
+    click: () => {
+      // The first click of two may have moved the rows.
+      const isSecond =
+        performance.now() - lastClick.time < DOUBLE_CLICK &&
+        Math.hypot(start.x - lastClick.x, start.y - lastClick.y) < LEAST_DRAG;
+      lastClick = { ...start, time: performance.now() };
+      if (!isSecond || !view.selected) timeline.run(() => clickAt(timeline, start));
+    },
   };
 }
 
@@ -127,7 +141,11 @@ export function listenToPointer(timeline) {
     passive: false,
   });
   ruler.addEventListener("wheel", (event) => turnWheel(timeline, event, true), { passive: false });
-  canvas.addEventListener("dblclick", () => timeline.frameSelection());
+  // The second click may land on the panel that the first has opened.
+  timeline.root.addEventListener("click", ({ detail }) => {
+    if (detail === 2 && performance.now() - lastClick.time < DOUBLE_CLICK)
+      timeline.frameSelection();
+  });
   canvas.addEventListener("pointermove", (event) => {
     const { x, y } = pointOn(canvas, event);
     const found =

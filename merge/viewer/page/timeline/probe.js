@@ -1,5 +1,6 @@
 // What lies under the pointer, and what to say of it.
 import { formatMoment, formatShare, formatTime } from "#format.js";
+import { cellAt } from "#heat.js";
 import { COUNTERS, Kind, KINDS, Role, WAIT_PATTERNS } from "#lanes/kinds.js";
 import { END, START, STRIDE } from "#lanes/page.js";
 import { Columns } from "#timeline/columns.js";
@@ -16,7 +17,7 @@ import { stripHeight, stripLanesOf } from "#timeline/rows.js";
  * @property {Tip} tip
  * @property {TimelineEvent} [event]
  * @property {Lane} [gapIn] The pointer is between this lane's calls.
- * @property {number} [rank] The pointer is on this rank's line in a folded node.
+ * @property {number} [rank] The pointer is on a thin line that stands for this rank.
  * @property {boolean} [isCrowd] The events there are too short to tell apart.
  */
 
@@ -102,9 +103,21 @@ export function probe(scene, events, x, y) {
   const { view } = scene;
   const line = view.layout.lines[view.layout.positionAt(view.top + y)];
   const [time, inLine] = [view.timeAt(x), view.top + y - line.top];
+  const cell = line.heatMap && cellAt(line.heatMap, Math.floor(inLine - 1), time);
+  if (cell) return { rank: cell.rank, tip: { ...cell.tip, hint: "Click to go to that rank" } };
   const rank = line.strips?.[Math.floor(Math.max(0, inLine - 1) / stripHeight(line.strips.length))];
   if (rank) {
-    const facts = sharesAround(scene, stripLanesOf(rank), time);
+    /** @type {(title: string, onGpu: boolean) => [string, string]} */
+    const part = (title, onGpu) => {
+      const lanes = stripLanesOf(rank).filter(({ role }) => (role === Role.coverage) === onGpu);
+      return [
+        title,
+        sharesAround(scene, lanes, time)
+          .map((pair) => pair.join(" "))
+          .join(", "),
+      ];
+    };
+    const facts = [part("GPU", true), part("Host", false)].filter(([, text]) => text);
     const title = `Rank ${rank.number}${rank.caveat && `: ${rank.caveat}`}`;
     return { rank: rank.number, tip: { title, facts, hint: "Click to unfold its node" } };
   }

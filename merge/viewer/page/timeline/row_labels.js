@@ -1,13 +1,18 @@
 // The titles beside the lines in sight, which screen readers take as a tree.
 import { element, fill } from "#dom.js";
+import { clamp } from "#format.js";
 
 /** @import {Line} from "#timeline/layout.js" */
 /** @import {View} from "#timeline/view.js" */
 
-const INDENT = 12;
+const [INDENT, TITLE_HEIGHT] = [12, 24];
 
 /** @param {Line} line @param {View} view */
 function labelOf({ row, top, height, depth, isOpen }, view) {
+  // A row that is partly scrolled away keeps its title, and the first says whose it is.
+  const hidden = clamp(view.top - top, 0, Math.max(0, height - TITLE_HEIGHT));
+  const isOrphan = row.sort === "part" && top - view.top < TITLE_HEIGHT / 2;
+  const note = isOrphan ? `of rank ${row.ranks[0].number}` : row.note;
   const label = element(
     "div",
     {
@@ -21,11 +26,11 @@ function labelOf({ row, top, height, depth, isOpen }, view) {
       "aria-selected": row.id === view.focusedRow,
     },
     element("span", {}, row.title),
-    row.note && element("small", {}, row.note),
+    note && element("small", {}, note),
   );
   Object.assign(label.style, {
-    top: `${top - view.top}px`,
-    height: `${height}px`,
+    top: `${top + hidden - view.top}px`,
+    height: `${height - hidden}px`,
     paddingLeft: `${8 + INDENT * depth}px`,
   });
   return label;

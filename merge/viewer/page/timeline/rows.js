@@ -2,6 +2,7 @@
 import { counted } from "#format.js";
 import { COUNTERS, Role, THE_OTHERS } from "#lanes/kinds.js";
 
+/** @import {HeatMap} from "#contents.js" */
 /** @import {Job, Lane, Rank} from "#lanes/job.js" */
 
 /**
@@ -20,6 +21,8 @@ import { COUNTERS, Role, THE_OTHERS } from "#lanes/kinds.js";
  * @property {number} height
  * @property {Track[]} tracks
  * @property {Rank[]} [strips] A thin line for each.
+ * @property {HeatMap} [heatMap] A pixel for each of its rows.
+ * @property {string} [remark]
  */
 
 /**
@@ -76,7 +79,7 @@ function plainRow(rank, id, title, lanes, line = LINE) {
 function threadRow(rank, thread) {
   const of = (/** @type {number} */ role) => rank.lanesOf(role).filter(({ id }) => id === thread);
   const all = [...of(Role.ranges), ...of(Role.calls), ...of(Role.polls)];
-  const isMain = thread === rank.thread;
+  const isMain = thread === rank.mainThread;
   return {
     id: `r${rank.number}.t${thread}`,
     sort: "part",
@@ -99,14 +102,21 @@ function gpuRow(job, rank, device) {
     const lanes = of(Role.stream).filter((lane) => lane.id === stream);
     return plainRow(rank, `${id}.s${stream}`, title, lanes);
   };
-  const counters = of(Role.counter).sort((one, other) => one.id - other.id);
+  const counters = [...new Set([...of(Role.counter), ...(job.gpuCounters.get(device) ?? [])])];
+  const counterRow = (/** @type {Lane} */ lane) => ({
+    ...plainRow(
+      rank,
+      `${id}.c${lane.id}${lane.rank === rank.number ? "" : `.${lane.rank}`}`,
+      COUNTERS[lane.id].title,
+      [lane],
+      COUNTER,
+    ),
+    note: lane.rank === rank.number ? "" : `read by rank ${lane.rank}`,
+  });
   /** @type {Row} */
   const counterGroup = {
     ...plainRow(rank, `${id}.c`, "Counters", []),
-    children: () =>
-      counters.map((lane) =>
-        plainRow(rank, `${id}.c${lane.id}`, COUNTERS[lane.id].title, [lane], COUNTER),
-      ),
+    children: () => counters.sort((one, other) => one.id - other.id).map(counterRow),
     startsOpen: job.ranks.length <= FEW_RANKS / 2,
   };
   const streams = distinct(of(Role.stream), (lane) => lane.id).sort(
@@ -190,13 +200,35 @@ function nodeRow(job, host, ranks) {
     id: nodeId(ranks),
     sort: "node",
     title: host || "Unknown node",
-    note: isRun ? `ranks ${first}–${last}` : counted(ranks.length, "rank"),
+    note: isRun
+      ? `ranks ${first}–${last}`
+      : job.ranks.length < job.run.ranks
+        ? `${ranks.length} of its ranks`
+        : counted(ranks.length, "rank"),
     ranks,
     face: (isOpen) =>
       isOpen ? stacked([]) : { ...folded, height: Math.max(LEAST_HEIGHT, folded.height) },
     children: () => ranks.map((rank) => rankRow(job, rank)),
     startsOpen: job.ranks.length <= SOME_RANKS,
   };
+}
+
+/** Where the nodes do not fit the screen, it shows which to look at. @param {Job} job @returns {Row[]} */
+function allRanksRow({ heatMap, ranks, run }) {
+  if (!heatMap || run.ranks <= SOME_RANKS) return [];
+  const open = { height: heatMap.rows.length + 2, tracks: [], heatMap };
+  return [
+    {
+      id: "all",
+      sort: "job",
+      title: "All ranks",
+      note: "orange is busier",
+      ranks,
+      face: (isOpen) => (isOpen ? open : stacked([])),
+      children: () => [],
+      startsOpen: true,
+    },
+  ];
 }
 
 /** @param {Job} job @returns {Row[]} */
@@ -206,9 +238,16 @@ export function topRows(job) {
     id: "path",
     sort: "job",
     title: "Critical path",
-    note: job.whyNoPath && `unavailable: ${job.whyNoPath}`,
+
     ranks: job.ranks,
-    face: () => stacked(job.whole.lanes),
+    face: () => ({
+      ...stacked(job.whole.lanes),
+      remark: job.whyNoPath && `unavailable: ${job.whyNoPath}`,
+    }),
   };
-  return [path, ...[...job.nodes].map(([host, ranks]) => nodeRow(job, host, ranks))];
+  return [
+    path,
+    ...allRanksRow(job),
+    ...[...job.nodes].map(([host, ranks]) => nodeRow(job, host, ranks)),
+  ];
 }

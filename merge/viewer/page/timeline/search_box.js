@@ -6,6 +6,8 @@ import { filterFor, findNext } from "#lanes/search.js";
 
 const [MOST_SUGGESTIONS, LONGEST_SUGGESTION] = [12, 120];
 
+const RANK = /^\s*rank\s*(\d+)\s*$/i;
+
 /** Typing dims what does not match, and Enter goes from one match to the next. */
 export class SearchBox {
   /** @param {Timeline} timeline */
@@ -15,7 +17,7 @@ export class SearchBox {
     this.input = element("input", {
       type: "search",
       list: "event-names",
-      placeholder: "Search calls, kernels and ranges",
+      placeholder: "Search calls, kernels, ranges, or “rank 5”",
       "aria-label": "Search events",
     });
     this.suggestions = element("datalist", { id: "event-names" });
@@ -48,7 +50,8 @@ export class SearchBox {
     const { view } = this.timeline;
     this.searching.abort();
     this.input.value = view.query = query;
-    const filter = (view.filter = query.trim() ? filterFor(view.job, query.trim()) : null);
+    const filter = (view.filter =
+      query.trim() && !RANK.test(query) ? filterFor(view.job, query.trim()) : null);
     const names = view.job.eventNames
       .filter((name) => filter?.passes(name))
       .slice(0, MOST_SUGGESTIONS);
@@ -64,6 +67,8 @@ export class SearchBox {
     const { timeline } = this;
     const { view, events } = timeline;
     const { filter, selected } = view;
+    const rank = RANK.exec(view.query);
+    if (rank) timeline.showRank(Number(rank[1]));
     if (!filter) return;
     this.searching.abort();
     const { signal } = (this.searching = new AbortController());

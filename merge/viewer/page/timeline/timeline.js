@@ -1,10 +1,11 @@
 // The timeline's elements, and the loop that loads what the view needs and draws it.
-import { button, element, fill } from "#dom.js";
+import { button, element, fill, note } from "#dom.js";
 import { formatTime } from "#format.js";
 import { Events } from "#lanes/events.js";
 import { Kind, Role } from "#lanes/kinds.js";
 import { eventOfExample, relationsOf } from "#lanes/relations.js";
 import { gatherStatistics } from "#lanes/statistics.js";
+import { LinkKeeper } from "#location.js";
 import { onThemeChange } from "#theme.js";
 import { detailsOf } from "#timeline/details.js";
 import { intervalPanel } from "#timeline/interval_panel.js";
@@ -24,16 +25,15 @@ import { hideTip } from "#tooltip.js";
 /** @import {PageStore} from "#lanes/store.js" */
 /** @import {Interval} from "#timeline/view.js" */
 
-// Browsers refuse a page that changes its URL too often.
-const LINK_DELAY = 350;
 // Pages mostly come sooner, and a coarse picture in between would only hold the sharp one up.
 const COARSE_DELAY = 50;
+const ROOM_BELOW_RANK = 180;
 
 export class Timeline {
   /** @param {Job} job @param {PageStore} store @param {(link: string) => void} onLink */
   constructor(job, store, onLink) {
     this.store = store;
-    this.onLink = onLink;
+    this.link = new LinkKeeper(onLink);
     this.view = new View(job);
     this.events = new Events(job, store);
     /** @type {Scene | null} */
@@ -42,7 +42,7 @@ export class Timeline {
     this.pointerX = null;
     this.frameRequest = 0;
     this.coarseTimer = 0;
-    this.linkTimer = 0;
+
     this.isLoading = false;
     this.tasks = 0;
     this.failure = "";
@@ -145,29 +145,23 @@ export class Timeline {
     const isSharp = scene.picture.wishes.length === 0;
     if (isSharp) this.store.trim();
     this.root.ariaBusy = String(!this.failure && (!isSharp || this.tasks > 0));
-    clearTimeout(this.linkTimer);
-    const { hash } = location;
-    this.linkTimer = setTimeout(() => hash === location.hash && this.keepLink(), LINK_DELAY);
+    if (this.tasks === 0) this.link.keep(view.toLink());
   }
 
   /** @param {Scene} scene */
   statusOf({ picture, hasTooManyMessages }) {
-    const { job, span } = this.view;
+    const { job, span, filter } = this.view;
+    const hasBins = [...picture.pages.values()].flat().some(({ ref }) => ref.shift >= 0);
     if (job.run.summary) return "--summary keeps totals and no events";
     return [
       job.ranks.length < job.run.ranks && `${job.ranks.length} of ${job.run.ranks} ranks`,
-      picture.isCoarse && "This overview has no finer detail here; tcmpi view has",
+      picture.isCoarse && "This overview has no finer detail here: use tcmpi view",
+      filter && hasBins && "Bright stretches hold a match somewhere",
       hasTooManyMessages && "Zoom in for the messages' arrows",
       `${formatTime(span)} in view`,
     ]
       .filter(Boolean)
       .join(" · ");
-  }
-
-  keepLink() {
-    if (this.root.hidden) return;
-    history.replaceState(null, "", this.view.toLink());
-    this.onLink(location.hash);
   }
 
   /** @param {Error} error */
@@ -189,9 +183,31 @@ export class Timeline {
       });
   }
 
+  /** Ends the task where the user has chosen something else meanwhile.
+   * @template Result @param {Promise<Result>} search */
+  async unlessOvertaken(search) {
+    const { signal } = this.panelWork;
+    const result = await search;
+    signal.throwIfAborted();
+    return result;
+  }
+
+  /** @param {string} what */
+  sayMissing(what) {
+    const { isOverview } = this.view.job;
+    this.openPanel(
+      note(
+        isOverview
+          ? `This overview lacks ${what}. tcmpi view has the whole run.`
+          : `The run lacks ${what}.`,
+      ),
+    );
+  }
+
   /** @param {URLSearchParams} parameters */
   open(parameters) {
     const { view } = this;
+    this.link.follow();
     view.restore(parameters);
     this.search.setQuery(parameters.get("search") ?? "");
     this.toolbar.sync();
@@ -202,19 +218,21 @@ export class Timeline {
     const finding = view.job.findings[numbersIn(parameters.get("finding"))[0]];
     if (finding && finding.example_rank !== null) this.run(() => this.showFinding(finding));
     const lane = view.job.laneWith(parameters.get("lane") ?? "");
-    const [start, end] = numbersIn(parameters.get("event"));
+    const [start, end, kind] = numbersIn(parameters.get("event"));
     if (!lane || end === undefined) return;
     this.run(async () => {
-      const found = await this.events.at([lane], start);
-      const gap = lane.role === Role.calls ? this.events.hostWork(lane, start, end) : null;
-      await this.select(found.find((event) => event.start === start && event.end === end) ?? gap);
+      if (kind === Kind.hostWork) return this.select(this.events.hostWork(lane, start, end));
+      const found = await this.unlessOvertaken(this.events.at([lane], start));
+      const event = found.find((one) => one.start === start && one.end === end);
+      if (event) return this.select(event);
+      this.sayMissing("the event of this link");
     });
   }
 
   /** @param {Record<string, any>} finding */
   async showFinding(finding) {
     const { example_rank: rank, example_from_ns: from, example_to_ns: to } = finding;
-    const event = await eventOfExample(this.events, finding);
+    const event = await this.unlessOvertaken(eventOfExample(this.events, finding));
     this.view.frame({ start: from, end: to }, 1.5);
     this.view.layout.reveal(rank);
     this.view.layout.unfold(`r${rank}`);
@@ -228,8 +246,11 @@ export class Timeline {
     const { view } = this;
     view.layout.reveal(rank);
     view.focusedRow = `r${rank}`;
+    if (!view.job.byNumber.has(rank)) this.sayMissing(`rank ${rank}`);
     this.measure();
-    view.bringInSight(view.layout.middleOf({ rank, lanes: [] }));
+    const y = view.layout.middleOf({ rank, lanes: [] });
+    view.bringInSight(y && y + Math.min(ROOM_BELOW_RANK, view.height / 2));
+    view.bringInSight(y);
     this.update();
   }
 
@@ -264,7 +285,10 @@ export class Timeline {
   /** @param {TimelineEvent | null} chosen */
   async select(chosen, remark = "") {
     const { view } = this;
-    const event = chosen?.lane.role === Role.coverage ? await this.workBehind(chosen) : chosen;
+    const event =
+      chosen?.lane.role === Role.coverage
+        ? await this.unlessOvertaken(this.workBehind(chosen))
+        : chosen;
     Object.assign(view, { selected: event, relations: [], interval: null });
     const signal = this.openPanel(event && detailsOf(this, event, [], remark));
     this.update();

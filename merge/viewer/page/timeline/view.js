@@ -108,7 +108,7 @@ export class View {
       toggled: [...this.layout.toggled].join(),
       hide: LAYERS.filter((layer) => !this.shows[layer]).join(),
       lane: selected ? this.job.idOf(selected.lane) : "",
-      event: selected ? `${selected.start},${selected.end}` : "",
+      event: selected ? `${selected.start},${selected.end},${selected.kind}` : "",
       interval: interval ? [interval.from, interval.to, ...(interval.ranks ?? [])].join() : "",
       search: this.query,
     };
@@ -119,8 +119,12 @@ export class View {
 
   /** All but the event and the search, which take work. @param {URLSearchParams} parameters */
   restore(parameters) {
-    const [from = 0] = numbersIn(parameters.get("from"));
-    const [to = this.job.end] = numbersIn(parameters.get("to"));
+    // At first the time that the report judges, as a job's start and end can dwarf it.
+    const { from_ns: judgedFrom, to_ns: judgedTo, elapsed_ns: judged } = this.job.run;
+    const [from = judged > 0 ? judgedFrom - judged / 50 : 0] = numbersIn(parameters.get("from"));
+    const [to = judged > 0 ? judgedTo + judged / 50 : this.job.end] = numbersIn(
+      parameters.get("to"),
+    );
     this.show(from, to);
     this.layout.setToggled(parameters.get("toggled") ?? "");
     this.top = Math.max(0, numbersIn(parameters.get("y"))[0] ?? 0);

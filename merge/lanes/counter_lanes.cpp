@@ -27,8 +27,12 @@ class Steps {
 
   template <class Sample>
   void add(const Sample& sample, Counter counter, std::int64_t value, Nanos end) {
-    if (!ranks_.has(sample.rank)) return;
-    const Key key{sample.rank, counter, sample.device};
+    // Ranks that share a GPU take turns to read it. Its lanes lie with the first.
+    const Rank rank = counter <= managed_memory
+                          ? sample.rank
+                          : first_readers_.try_emplace(sample.device, sample.rank).first->second;
+    if (!ranks_.has(rank)) return;
+    const Key key{rank, counter, sample.device};
     Mark& held = held_[key];
     held.time.end = std::min(held.time.end, sample.time);
     if (value == held.number && held.time.end == sample.time) {
@@ -62,6 +66,7 @@ class Steps {
   RankSpan ranks_;
   LaneSet& lanes_;
   FlatMap<Key, Mark> held_;
+  std::map<timeline::RowId, Rank> first_readers_;
 };
 
 }  // namespace

@@ -73,7 +73,7 @@ export class Job {
     this.nodes = new Map();
     /** @type {Set<number>} */
     this.roles = new Set();
-    /** @type {Map<number, Lane[]>} The counters of whole GPUs, which any of their ranks may read. */
+    /** @type {Map<number, Lane[]>} The counters of whole GPUs, which lie with one of their ranks. */
     this.gpuCounters = new Map();
     this.end = 1;
     for (const rank of rest) {

@@ -232,6 +232,9 @@ export class LanePainter {
     columns.addAll(pages);
     if (view.filter) pages.forEach((page) => this.noteMatches(page));
     if (rank.recorded && rank.seesAllCalls) columns.add(Kind.hostWork, ...rank.recorded, 1);
+    // A host that is in CUDA while a kernel runs mostly waits for that kernel.
+    const [inCuda, inKernels] = [columns.shares[Kind.cuda], columns.shares[Kind.kernel]];
+    for (let at = 0; at < columns.count; at++) inCuda[at] = Math.max(0, inCuda[at] - inKernels[at]);
     const kinds = [...ORDER, Kind.hostWork].filter((kind) => columns.used & (1 << kind));
     const shares = kinds.map((kind) => columns.shares[kind]);
     const hasGpu = rank.lanesOf(Role.coverage).length > 0;

@@ -103,16 +103,8 @@ function gpuRow(job, rank, device) {
     return plainRow(rank, `${id}.s${stream}`, title, lanes);
   };
   const counters = [...new Set([...of(Role.counter), ...(job.gpuCounters.get(device) ?? [])])];
-  const counterRow = (/** @type {Lane} */ lane) => ({
-    ...plainRow(
-      rank,
-      `${id}.c${lane.id}${lane.rank === rank.number ? "" : `.${lane.rank}`}`,
-      COUNTERS[lane.id].title,
-      [lane],
-      COUNTER,
-    ),
-    note: lane.rank === rank.number ? "" : `read by rank ${lane.rank}`,
-  });
+  const counterRow = (/** @type {Lane} */ lane) =>
+    plainRow(rank, `${id}.c${lane.id}`, COUNTERS[lane.id].title, [lane], COUNTER);
   /** @type {Row} */
   const counterGroup = {
     ...plainRow(rank, `${id}.c`, "Counters", []),

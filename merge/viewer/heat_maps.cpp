@@ -11,16 +11,29 @@ namespace {
 using namespace timeline;
 using analyses::Analysis;
 
+constexpr std::int64_t fewest_steps = 16;
 constexpr std::int64_t most_steps = 160;
 constexpr Rank most_rows = 128;
 constexpr double parts_of_a_share = 1000;
 
+/// Steps shorter than an iteration would show whose turn it is, and not who has more to do.
+std::int64_t count_steps(Interval window, Nanos iteration) {
+  const std::int64_t iterations = window.length() / std::max<Nanos>(1, iteration);
+  return std::min(std::clamp(iterations, fewest_steps, most_steps), window.length());
+}
+
+/// Their mean length, or 0.
+Nanos iteration_of(const graph::Iterations& iterations) {
+  const std::vector<Nanos>& bounds = iterations.bounds;
+  return bounds.size() > 1 ? (bounds.back() - bounds.front()) / (std::ssize(bounds) - 1) : 0;
+}
+
 /// Time by rank and step.
 class Grid {
  public:
-  Grid(Interval window, std::size_t ranks)
+  Grid(Interval window, Nanos iteration, std::size_t ranks)
       : window_(window),
-        steps_(std::min(most_steps, window.length())),
+        steps_(count_steps(window, iteration)),
         steps_per_nanosecond_(static_cast<double>(steps_) / static_cast<double>(window.length())),
         until_(ranks, INT64_MIN),
         cells_(ranks * steps_) {}
@@ -68,17 +81,17 @@ Interval stretch_of_kernels(const analyses::Scope& scope) {
   return all.within(scope.window()).length() > 0 ? all.within(scope.window()) : scope.window();
 }
 
-Grid time_in_kernels(const analyses::Scope& scope) {
-  Grid grid(stretch_of_kernels(scope), scope.rows<Process>().size());
+Grid time_in_kernels(const analyses::Scope& scope, Nanos iteration) {
+  Grid grid(stretch_of_kernels(scope), iteration, scope.rows<Process>().size());
   for (const Kernel& kernel : scope.rows<Kernel>()) {
     if (!scope.is_nccl_kernel(kernel.name)) grid.cover(kernel.rank, interval_of(kernel));
   }
   return grid;
 }
 
-Grid time_not_useful(const analyses::Scope& scope) {
+Grid time_not_useful(const analyses::Scope& scope, Nanos iteration) {
   const auto& processes = scope.rows<Process>();
-  Grid grid(scope.window(), processes.size());
+  Grid grid(scope.window(), iteration, processes.size());
   const StringSet reads_clock(scope.timeline().strings, record::reads_clock);
   const auto is_main = [&](const auto& row) {
     return row.thread == processes[row.rank].main_thread;
@@ -110,12 +123,13 @@ Grid time_not_useful(const analyses::Scope& scope) {
 
 class HeatMap {
  public:
-  HeatMap(const analyses::Scope& scope, const analyses::Efficiency& tree, bool on_gpu)
+  HeatMap(const analyses::Scope& scope, const analyses::Efficiency& tree, bool on_gpu,
+          Nanos iteration)
       : scope_(scope),
         on_gpu_(on_gpu),
-        grid_(on_gpu ? time_in_kernels(scope_) : time_not_useful(scope_)),
+        grid_(on_gpu ? time_in_kernels(scope_, iteration) : time_not_useful(scope_, iteration)),
         ranks_(static_cast<Rank>(scope_.rows<Process>().size())),
-        recorded_(grid_.window(), ranks_) {
+        recorded_(grid_.window(), iteration, ranks_) {
     for (const analyses::Load& load : tree.loads) {
       const Process& process = scope_.rows<Process>()[load.rank];
       if (process.summarised != 0) continue;
@@ -194,9 +208,10 @@ class HeatMap {
 std::string heat_maps_json(const Analysis& analysis) {
   Json maps = Json::array();
   if (!analysis.diagnosis) return maps.dump();
+  const Nanos iteration = iteration_of(analysis.diagnosis->graph.iterations);
   for (const bool on_gpu : {true, false}) {
     const auto& tree = on_gpu ? analysis.efficiencies.gpu : analysis.efficiencies.host;
-    if (tree) maps.push_back(HeatMap(analysis.scope, *tree, on_gpu).to_json());
+    if (tree) maps.push_back(HeatMap(analysis.scope, *tree, on_gpu, iteration).to_json());
   }
   return maps.dump();
 }

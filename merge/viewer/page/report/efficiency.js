@@ -15,8 +15,8 @@ const GPU_TREE = {
   meaning: "share of the run in compute kernels",
   factors: [
     { key: "load_balance", meaning: "the mean GPU's kernel time ÷ the busiest's" },
-    { key: "communication", meaning: "kernel time ÷ that plus exposed copies and NCCL" },
-    { key: "orchestration", meaning: "share of the run in which the busiest GPU works" },
+    { key: "communication", meaning: "falls as copies and NCCL are not hidden" },
+    { key: "orchestration", meaning: "falls as even the busiest GPU idles" },
   ],
 };
 

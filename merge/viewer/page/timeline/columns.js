@@ -1,6 +1,6 @@
 // Events too short to draw, added up as each kind's share of each column of pixels.
 import { Kind, KINDS } from "#lanes/kinds.js";
-import { END, FULL_BIN, START, STRIDE, WAIT_END, WAIT_START } from "#lanes/page.js";
+import { END, FULL_BIN, LABEL, START, STRIDE, WAIT_END, WAIT_START } from "#lanes/page.js";
 
 /** @import {Page} from "#lanes/page.js" */
 
@@ -11,6 +11,7 @@ export class Columns {
   /** @param {number} from @param {number} to @param {number} count @param {boolean} showsWaits */
   constructor(from, to, count, showsWaits) {
     this.from = from;
+    this.to = to;
     this.count = count;
     this.perNanosecond = count / (to - from);
     this.showsWaits = showsWaits;
@@ -66,7 +67,7 @@ export class Columns {
       const waitsIn = body.totals.find(({ waited }) => waited > 0)?.kind ?? kind;
       const shown = kind === Kind.wait && !this.showsWaits ? waitsIn : kind;
       const first = Math.max(0, Math.floor((this.from - firstBin) / binWidth));
-      const end = (this.from + this.count / this.perNanosecond - firstBin) / binWidth;
+      const end = (this.to - firstBin) / binWidth;
       for (let bin = first; bin < end && bin < values.length; bin++) {
         const start = firstBin + bin * binWidth;
         if (values[bin] > 0) this.add(shown, start, start + binWidth, values[bin] / FULL_BIN);
@@ -77,9 +78,11 @@ export class Columns {
   /** Long marks too. @param {Page[]} pages */
   addAll(pages) {
     for (const page of pages) {
-      const { marks } = page.body;
-      for (let at = 0; at < marks.length; at += STRIDE)
-        this.addMark(page.labelAt(at).kind, marks, at);
+      const { marks, labels } = page.body;
+      for (let at = 0; at < marks.length; at += STRIDE) {
+        if (marks[at + END] < this.from || marks[at + START] > this.to) continue;
+        this.addMark(labels[marks[at + LABEL] >> 1].kind, marks, at);
+      }
       this.addBins(page);
     }
   }

@@ -1,8 +1,10 @@
 // Paints the lanes: a box for each event that is wide enough, and shares of the height for the rest.
+import { clamp } from "#format.js";
 import { COUNTERS, Kind, Role } from "#lanes/kinds.js";
 import { CRITICAL, END, LABEL, START, STRIDE, WAIT_END, WAIT_START } from "#lanes/page.js";
 import { Columns } from "#timeline/columns.js";
 import { extremesOf, forEachStep } from "#timeline/counters.js";
+import { Mixer } from "#timeline/mixer.js";
 import { stripHeight, stripLanesOf } from "#timeline/rows.js";
 
 /** @import {HeatMap} from "#contents.js" */
@@ -57,6 +59,7 @@ export class LanePainter {
     const { from, to, width, shows } = scene.view;
     this.columns = new Columns(from, to, Math.ceil(width / COLUMN_WIDTH), shows.waits);
     this.columnWidth = width / this.columns.count;
+    this.mixer = new Mixer(this.columns.count, palette.ground);
     /** @type {Caption[]} */
     this.captions = [];
   }
@@ -213,20 +216,23 @@ export class LanePainter {
 
   /** @param {HeatMap} map @param {number} top */
   paintHeat(map, top) {
-    const { view, raster } = this;
+    const { view, columns, palette } = this;
     const step = (map.to - map.from) / map.mean.length;
-    this.palette.heatOf(map).forEach((pixels, line) =>
-      pixels.forEach((pixel, at) => {
-        const start = map.from + at * step;
-        raster.fill(view.xOf(start), top + line, view.xOf(start + step), top + line + 1, pixel);
-      }),
+    const timeAt = (/** @type {number} */ column) => view.timeAt((column + 0.5) * this.columnWidth);
+    const steps = new Int32Array(columns.count).map((_, at) =>
+      clamp(Math.floor((timeAt(at) - map.from) / step), -1, map.mean.length),
     );
+    const pixels = new Int32Array(columns.count);
+    palette.heatOf(map).forEach((ofRow, line) => {
+      for (let at = 0; at < pixels.length; at++) pixels[at] = ofRow[steps[at]] ?? palette.band;
+      this.raster.fillColumns(top + line, top + line + 1, pixels);
+    });
   }
 
   /** The kinds' colours, mixed by their shares. What the GPU does goes before what its host does.
    * @param {Rank} rank @param {number} top @param {number} height */
   paintStrip(rank, top, height) {
-    const { view, columns, columnWidth, palette } = this;
+    const { view, columns, palette } = this;
     columns.clear();
     const pages = stripLanesOf(rank).flatMap((lane) => this.scene.picture.pagesOf(lane));
     columns.addAll(pages);
@@ -235,36 +241,10 @@ export class LanePainter {
     // A host that is in CUDA while a kernel runs mostly waits for that kernel.
     const [inCuda, inKernels] = [columns.shares[Kind.cuda], columns.shares[Kind.kernel]];
     for (let at = 0; at < columns.count; at++) inCuda[at] = Math.max(0, inCuda[at] - inKernels[at]);
+    const colours = rank.lanesOf(Role.coverage).length > 0 ? palette.inGpuStrips : palette.inStrips;
     const kinds = [...ORDER, Kind.hostWork].filter((kind) => columns.used & (1 << kind));
-    const shares = kinds.map((kind) => columns.shares[kind]);
-    const hasGpu = rank.lanesOf(Role.coverage).length > 0;
-    const colours = kinds.map((kind) => (hasGpu ? palette.inGpuStrips : palette.inStrips)[kind]);
-    const [groundRed, groundGreen, groundBlue] = palette.ground;
-    let [runStart, runPixel] = [0, palette.card];
-    for (let column = 0; column < columns.count; column++) {
-      let red = 0,
-        green = 0,
-        blue = 0,
-        rest = 1;
-      const strength = view.filter && !columns.bright[column] ? DIMMED_STRIP : 1;
-      for (let at = 0; at < kinds.length; at++) {
-        const share = Math.min(rest - 1 + strength, strength * shares[at][column]);
-        red += share * colours[at][0];
-        green += share * colours[at][1];
-        blue += share * colours[at][2];
-        rest -= share;
-      }
-      const pixel =
-        (255 << 24) |
-        ((blue + rest * groundBlue) << 16) |
-        ((green + rest * groundGreen) << 8) |
-        (red + rest * groundRed);
-      if (pixel === runPixel) continue;
-      if (column > 0) this.raster.fill(runStart, top, column * columnWidth, top + height, runPixel);
-      runStart = column * columnWidth;
-      runPixel = pixel;
-    }
-    this.raster.fill(runStart, top, view.width, top + height, runPixel);
+    const pixels = this.mixer.mix(columns, kinds, colours, view.filter ? DIMMED_STRIP : 1);
+    this.raster.fillColumns(top, top + height, pixels);
   }
 
   /** Its top is the run's highest value, so that zooming keeps the scale.

@@ -48,4 +48,17 @@ export class Raster {
       }
     }
   }
+
+  /** Across the whole width. @param {number} top @param {number} bottom @param {Int32Array} columns */
+  fillColumns(top, bottom, columns) {
+    const { pixels, scale } = this;
+    const { width, height } = this.image;
+    const first = Math.max(0, Math.round(top * scale)) * width;
+    const end = Math.min(height, Math.round(bottom * scale)) * width;
+    if (first >= end) return;
+    const perPixel = columns.length / width;
+    for (let x = 0; x < width; x++) pixels[first + x] = columns[(x * perPixel) | 0];
+    for (let line = first + width; line < end; line += width)
+      pixels.copyWithin(line, first, first + width);
+  }
 }

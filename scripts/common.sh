@@ -20,9 +20,14 @@ install_packages() {
   echo "Installing ${missing[*]}" >&2
   # On a cluster they may be there under other names, with no root or network to be had.
   "${as_root[@]}" apt-get update -qq || true
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null ||
-    echo "These could not be installed, so the build must find its own: ${missing[*]}" >&2
+  local install=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive
+    apt-get install -y -qq --no-install-recommends)
+  "${install[@]}" "${missing[@]}" >/dev/null && return
+  # One that this release does not have must not keep the others out.
+  for package in "${missing[@]}"; do
+    "${install[@]}" "$package" >/dev/null ||
+      echo "$package could not be installed, so the build must find its own." >&2
+  done
 }
 
 # shellcheck disable=SC2034 # the scripts use it

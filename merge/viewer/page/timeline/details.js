@@ -28,11 +28,11 @@ function placeOf(job, { rank, role, id, device }) {
 function relationItem(timeline, { text, spot }) {
   const follow = async () => {
     if (!spot) return;
-    const event = await timeline.unlessOvertaken(eventAtSpot(timeline.events, spot));
+    const event = await timeline.selection.unlessOvertaken(eventAtSpot(timeline.events, spot));
     timeline.link.remember();
-    if (event) return timeline.goTo(event);
+    if (event) return timeline.selection.goTo(event);
     timeline.view.frame({ start: spot.time, end: spot.time + timeline.view.span / 3 });
-    timeline.showRank(spot.rank);
+    timeline.selection.showRank(spot.rank);
   };
   const isHere = spot && timeline.view.job.byNumber.has(spot.rank);
   const shown = shortened(text, 100);

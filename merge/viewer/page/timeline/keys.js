@@ -55,15 +55,15 @@ async function step(timeline, way) {
   const time = goesOn ? selected.start : way > 0 ? view.from - 1 : view.to;
   const calls = inRow.find(({ role }) => role === Role.calls);
   const lane = goesOn ? selected.lane : (calls ?? inRow[0]);
-  const next = lane && (await timeline.unlessOvertaken(events.next(lane, time, way)));
-  if (next) await timeline.goTo(next);
+  const next = lane && (await timeline.selection.unlessOvertaken(events.next(lane, time, way)));
+  if (next) await timeline.selection.goTo(next);
 }
 
 /** @param {Timeline} timeline */
 function mark(timeline) {
   const { from, to, selected } = timeline.view;
   const [start, end] = selected ? [selected.start, selected.end] : [from, to].map(Math.round);
-  timeline.setInterval({ from: start, to: Math.max(start + 1, end), ranks: null });
+  timeline.selection.setInterval({ from: start, to: Math.max(start + 1, end), ranks: null });
 }
 
 /** @type {Binding[]} */
@@ -90,14 +90,14 @@ export const BINDINGS = [
     does: "Its previous event",
     act: (timeline) => timeline.run(() => step(timeline, -1)),
   },
-  { keys: ["f"], does: "Zoom to what is selected", act: (timeline) => timeline.frameSelection() },
+  { keys: ["f"], does: "Zoom to what is selected", act: (timeline) => timeline.selection.frame() },
   { keys: ["m"], does: "Statistics of the event's time, or of the view", act: mark },
   {
     keys: ["/"],
     does: "Search; Enter and Shift+Enter go on",
     act: ({ search }) => search.input.select(),
   },
-  { keys: ["Escape"], does: "Select nothing", act: (timeline) => timeline.closePanel() },
+  { keys: ["Escape"], does: "Select nothing", act: (timeline) => timeline.selection.closePanel() },
   { keys: ["?"], does: "This help", act: ({ help }) => help.showModal() },
 ];
 

@@ -58,8 +58,8 @@ function markInterval(timeline, start, takesAllRanks) {
       view.interval = { from, to, ranks: isAll ? null : [upper.ranks[0].number, last.number] };
       timeline.update();
     },
-    end: () => timeline.setInterval(view.interval),
-    click: () => timeline.setInterval(null),
+    end: () => timeline.selection.setInterval(view.interval),
+    click: () => timeline.selection.setInterval(null),
   };
 }
 
@@ -68,12 +68,13 @@ async function clickAt(timeline, { x, y }) {
   const { view, scene, events } = timeline;
   const found = scene && probe(scene, events, x, y);
   view.focusedRow = view.layout.lines[view.layout.positionAt(view.top + y)].row.id;
-  if (found?.rank !== undefined) return timeline.showRank(found.rank);
+  if (found?.rank !== undefined) return timeline.selection.showRank(found.rank);
   if (found?.isCrowd) return view.zoom(ZOOM_INTO_CROWD, view.timeAt(x));
   const gap =
-    found?.gapIn && (await timeline.unlessOvertaken(events.gapAround(found.gapIn, view.timeAt(x))));
+    found?.gapIn &&
+    (await timeline.selection.unlessOvertaken(events.gapAround(found.gapIn, view.timeAt(x))));
   const chosen = found?.event ?? gap ?? null;
-  await timeline.select(chosen);
+  await timeline.selection.select(chosen);
   timeline.measure();
   if (chosen) view.bringInSight(view.top + y);
 }
@@ -144,7 +145,7 @@ export function listenToPointer(timeline) {
   // The second click may land on the panel that the first has opened.
   timeline.root.addEventListener("click", ({ detail }) => {
     if (detail === 2 && performance.now() - lastClick.time < DOUBLE_CLICK)
-      timeline.frameSelection();
+      timeline.selection.frame();
   });
   canvas.addEventListener("pointermove", (event) => {
     const { x, y } = pointOn(canvas, event);

@@ -68,7 +68,7 @@ export class SearchBox {
     const { view, events } = timeline;
     const { filter, selected } = view;
     const rank = RANK.exec(view.query);
-    if (rank) timeline.showRank(Number(rank[1]));
+    if (rank) timeline.selection.showRank(Number(rank[1]));
     if (!filter) return;
     this.searching.abort();
     const { signal } = (this.searching = new AbortController());
@@ -82,7 +82,7 @@ export class SearchBox {
       signal.throwIfAborted();
       const where = view.job.isOverview ? " in this overview; tcmpi view has all events" : "";
       fill(this.outcome, !found && `No “${shortened(view.query, 30)}”${where}`);
-      if (found) await timeline.goTo(found);
+      if (found) await timeline.selection.goTo(found);
     });
   }
 }

@@ -1,14 +1,9 @@
 // The timeline's elements, and the loop that loads what the view needs and draws it.
-import { button, element, fill, note } from "#dom.js";
+import { element, fill } from "#dom.js";
 import { formatTime } from "#format.js";
 import { Events } from "#lanes/events.js";
-import { Kind, Role } from "#lanes/kinds.js";
-import { eventOfExample, relationsOf } from "#lanes/relations.js";
-import { gatherStatistics } from "#lanes/statistics.js";
 import { LinkKeeper } from "#location.js";
 import { onThemeChange } from "#theme.js";
-import { detailsOf } from "#timeline/details.js";
-import { intervalPanel } from "#timeline/interval_panel.js";
 import { listenToKeys } from "#timeline/keys.js";
 import { Painter } from "#timeline/painter.js";
 import { listenToPointer } from "#timeline/pointer.js";
@@ -16,18 +11,16 @@ import { RowLabels } from "#timeline/row_labels.js";
 import { drawRuler } from "#timeline/ruler.js";
 import { Scene } from "#timeline/scene.js";
 import { SearchBox } from "#timeline/search_box.js";
+import { Selection } from "#timeline/selection.js";
 import { helpDialog, legendOf, toolbar } from "#timeline/toolbar.js";
-import { numbersIn, View } from "#timeline/view.js";
+import { View } from "#timeline/view.js";
 import { hideTip } from "#tooltip.js";
 
-/** @import {TimelineEvent} from "#lanes/events.js" */
 /** @import {Job} from "#lanes/job.js" */
 /** @import {PageStore} from "#lanes/store.js" */
-/** @import {Interval} from "#timeline/view.js" */
 
 // Pages mostly come sooner, and a coarse picture in between would only hold the sharp one up.
 const COARSE_DELAY = 50;
-const ROOM_BELOW_RANK = 180;
 
 export class Timeline {
   /** @param {Job} job @param {PageStore} store @param {(link: string) => void} onLink */
@@ -42,17 +35,16 @@ export class Timeline {
     this.pointerX = null;
     this.frameRequest = 0;
     this.coarseTimer = 0;
-
     this.isLoading = false;
     this.tasks = 0;
     this.failure = "";
-    this.panelWork = new AbortController();
 
     this.canvas = element("canvas", { class: "lanes", "aria-hidden": true });
     this.ruler = element("canvas", { "aria-hidden": true });
     this.origin = element("span", { class: "note" });
     this.labels = new RowLabels();
     this.painter = new Painter(this.canvas);
+    this.selection = new Selection(this);
     this.search = new SearchBox(this);
     this.help = helpDialog();
     this.toolbar = toolbar(this);
@@ -64,16 +56,13 @@ export class Timeline {
       { class: "stage", role: "tree", tabindex: 0, "aria-label": "Timeline" },
       this.rows,
     );
-    this.panelBody = element("div", { "aria-live": "polite" });
-    const close = button("×", () => this.closePanel(), { class: "close", "aria-label": "Close" });
-    this.panel = element("aside", { class: "panel", hidden: "" }, close, this.panelBody);
     this.root = element(
       "main",
       { class: "timeline", "aria-busy": true },
       this.toolbar.root,
       element("div", { class: "ruler" }, this.origin, this.ruler),
       this.stage,
-      this.panel,
+      this.selection.panel,
       element("footer", {}, legendOf(job), this.status),
       this.help,
     );
@@ -183,27 +172,6 @@ export class Timeline {
       });
   }
 
-  /** Ends the task where the user has chosen something else meanwhile.
-   * @template Result @param {Promise<Result>} search */
-  async unlessOvertaken(search) {
-    const { signal } = this.panelWork;
-    const result = await search;
-    signal.throwIfAborted();
-    return result;
-  }
-
-  /** @param {string} what */
-  sayMissing(what) {
-    const { isOverview } = this.view.job;
-    this.openPanel(
-      note(
-        isOverview
-          ? `This overview lacks ${what}. tcmpi view has the whole run.`
-          : `The run lacks ${what}.`,
-      ),
-    );
-  }
-
   /** @param {URLSearchParams} parameters */
   open(parameters) {
     const { view } = this;
@@ -211,132 +179,8 @@ export class Timeline {
     view.restore(parameters);
     this.search.setQuery(parameters.get("search") ?? "");
     this.toolbar.sync();
-    this.setInterval(view.interval);
     this.stage.focus({ preventScroll: true });
-    const [rank] = numbersIn(parameters.get("rank"));
-    if (rank !== undefined) this.showRank(rank);
-    const finding = view.job.findings[numbersIn(parameters.get("finding"))[0]];
-    if (finding && finding.example_rank !== null) this.run(() => this.showFinding(finding));
-    const lane = view.job.laneWith(parameters.get("lane") ?? "");
-    const [start, end, kind] = numbersIn(parameters.get("event"));
-    if (!lane || end === undefined) return;
-    this.run(async () => {
-      if (kind === Kind.hostWork) return this.select(this.events.hostWork(lane, start, end));
-      const found = await this.unlessOvertaken(this.events.at([lane], start));
-      const event = found.find((one) => one.start === start && one.end === end);
-      if (event) return this.select(event);
-      this.sayMissing("the event of this link");
-    });
-  }
-
-  /** @param {Record<string, any>} finding */
-  async showFinding(finding) {
-    const { example_rank: rank, example_from_ns: from, example_to_ns: to } = finding;
-    const event = await this.unlessOvertaken(eventOfExample(this.events, finding));
-    this.view.frame({ start: from, end: to }, 1.5);
-    this.view.layout.reveal(rank);
-    this.view.layout.unfold(`r${rank}`);
-    if (event) return this.goTo(event, finding.message);
-    this.setInterval({ from, to, ranks: [rank, rank] });
-    this.showRank(rank);
-  }
-
-  /** @param {number} rank */
-  showRank(rank) {
-    const { view } = this;
-    view.layout.reveal(rank);
-    view.focusedRow = `r${rank}`;
-    if (!view.job.byNumber.has(rank)) this.sayMissing(`rank ${rank}`);
-    this.measure();
-    const y = view.layout.middleOf({ rank, lanes: [] });
-    view.bringInSight(y && y + Math.min(ROOM_BELOW_RANK, view.height / 2));
-    view.bringInSight(y);
-    this.update();
-  }
-
-  /** Selects it, and moves the view as little as shows it. @param {TimelineEvent} event */
-  async goTo(event, remark = "") {
-    const { view } = this;
-    const { lane, start, end } = event;
-    view.layout.reveal(lane.rank, lane);
-    if (((end - start) * view.width) / view.span < 2 && end > start) view.frame(event, 20);
-    else if (end < view.from || start > view.to) view.pan(start - view.from - view.span / 3);
-    await this.select(event, remark);
-    this.measure();
-    const y = view.layout.middleOf({ rank: lane.rank, lanes: [lane] });
-    view.bringInSight(y);
-    if (y !== null) view.focusedRow = view.layout.lines[view.layout.positionAt(y)].row.id;
-  }
-
-  /** @param {Node | null} contents @returns {AbortSignal} It tells when the panel shows something else. */
-  openPanel(contents) {
-    this.panelWork.abort();
-    this.panelWork = new AbortController();
-    this.panel.hidden = !contents;
-    fill(this.panelBody, contents);
-    return this.panelWork.signal;
-  }
-
-  closePanel() {
-    this.setInterval(null);
-    this.stage.focus({ preventScroll: true });
-  }
-
-  /** @param {TimelineEvent | null} chosen */
-  async select(chosen, remark = "") {
-    const { view } = this;
-    const event =
-      chosen?.lane.role === Role.coverage
-        ? await this.unlessOvertaken(this.workBehind(chosen))
-        : chosen;
-    Object.assign(view, { selected: event, relations: [], interval: null });
-    const signal = this.openPanel(event && detailsOf(this, event, [], remark));
-    this.update();
-    if (!event || event.kind === Kind.hostWork) return;
-    const relations = await relationsOf(this.events, event);
-    signal.throwIfAborted();
-    view.relations = relations;
-    this.openPanel(detailsOf(this, event, relations, remark));
-  }
-
-  /** The kernel or copy of which a GPU's row shows a piece. @param {TimelineEvent} piece */
-  async workBehind(piece) {
-    const { rank, device } = piece.lane;
-    const streams = this.view.job.byNumber.get(rank)?.lanesOf(Role.stream) ?? [];
-    const found = await this.events.at(
-      streams.filter((lane) => lane.device === device),
-      piece.start,
-    );
-    return found.find(({ name, end }) => name === piece.name && end >= piece.end) ?? piece;
-  }
-
-  /** @param {Interval | null} interval */
-  setInterval(interval) {
-    const { view } = this;
-    Object.assign(view, { selected: null, relations: [], interval });
-    const ranks = interval ? view.ranksOf(interval) : [];
-    const signal = this.openPanel(
-      interval && intervalPanel(view.job, interval, ranks, "Counting…"),
-    );
-    this.update();
-    if (!interval) return;
-    /** @param {Parameters<typeof intervalPanel>[3]} statistics */
-    const show = (statistics) =>
-      fill(this.panelBody, intervalPanel(view.job, interval, ranks, statistics));
-    const onProgress = (/** @type {number} */ done) =>
-      show(`Counting… ${done} of ${ranks.length} ranks`);
-    this.run(async () => {
-      show(
-        await gatherStatistics(this.events, ranks, interval.from, interval.to, signal, onProgress),
-      );
-    });
-  }
-
-  frameSelection() {
-    const { selected, interval } = this.view;
-    const stretch = selected ?? (interval && { start: interval.from, end: interval.to });
-    if (stretch) this.view.frame(stretch, 0.25);
-    this.update();
+    this.selection.restore(parameters);
   }
 
   toggleFocusedRow() {

@@ -28,6 +28,7 @@ aligns the clocks into one timeline, and says which rank holds the job back
 and which GPU sent how much to which. The program is not rebuilt.")
 
 set(CPACK_SOURCE_GENERATOR TGZ)
-set(CPACK_SOURCE_IGNORE_FILES "/\\.git(/|$)" "^${PROJECT_BINARY_DIR}/" "^${PROJECT_SOURCE_DIR}/build")
+set(CPACK_SOURCE_IGNORE_FILES "/\\.git(/|$)" "/node_modules/" "^${PROJECT_BINARY_DIR}/"
+                              "^${PROJECT_SOURCE_DIR}/build")
 
 include(CPack)

@@ -4,7 +4,6 @@
 #include <zlib.h>
 
 #include <fstream>
-#include <random>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -47,9 +46,7 @@ std::string in_base64(std::string_view bytes) {
 }
 
 void replace_file(const fs::path& path, std::string_view text) {
-  const fs::path part =
-      path.parent_path() /
-      fmt::format(".{}.{:08x}.part", path.filename().string(), std::random_device()());
+  const fs::path part = store::unfinished_path(path);
   const Leftover leftover(part);
   std::ofstream file(part, std::ios::binary);
   file.write(text.data(), std::ssize(text));

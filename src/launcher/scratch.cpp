@@ -7,7 +7,6 @@
 
 #include <array>
 #include <csignal>
-#include <random>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -36,8 +35,7 @@ bool copy_bytes(const UniqueFd& from, const UniqueFd& to, off_t size) {
 }
 
 void copy_whole(const fs::path& from, const fs::path& to) {
-  const fs::path part = to.parent_path() / fmt::format(".{}.{:08x}.part", to.filename().string(),
-                                                       std::random_device()());
+  const fs::path part = store::unfinished_path(to);
   const UniqueFd source(open(from.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat state {};
   if (!source || fstat(source.get(), &state) != 0) throw os_error("cannot read " + from.string());

@@ -6,12 +6,12 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <random>
 #include <vector>
 
 #include "base/error.hpp"
 #include "base/posix.hpp"
 #include "base/text.hpp"
+#include "store/run_files.hpp"
 
 namespace tcmpi::store {
 namespace {
@@ -99,9 +99,7 @@ Hdf5Handle::~Hdf5Handle() {
 }
 
 Hdf5Output::Hdf5Output(std::filesystem::path path, const std::string& format)
-    : path_(std::move(path)),
-      temporary_(path_.parent_path() / fmt::format(".{}.{:08x}.part", path_.filename().string(),
-                                                   std::random_device()())) {
+    : path_(std::move(path)), temporary_(unfinished_path(path_)) {
   const auto lock = enter_hdf5();
   const Hdf5Handle access = file_access();
   // From 1.8 on, HDF5's own structures carry checksums; 1.10 indexes chunks more compactly.

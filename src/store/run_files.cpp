@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <random>
 #include <set>
 
 #include "base/error.hpp"
@@ -43,6 +44,11 @@ fs::path rank_file_path(const fs::path& run, Rank rank) {
 fs::path journal_path(const fs::path& run, Rank launcher_rank, std::int64_t parent_pid,
                       int process) {
   return run / fmt::format("rank-{}.{}-{}.journal", launcher_rank, parent_pid, process);
+}
+
+fs::path unfinished_path(const fs::path& path) {
+  return path.parent_path() /
+         fmt::format(".{}.{:08x}.part", path.filename().string(), std::random_device()());
 }
 
 fs::path extra_run_path(const fs::path& run, int turn) {

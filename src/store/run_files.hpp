@@ -24,6 +24,9 @@ fs::path rank_file_path(const fs::path& run, Rank rank);
 fs::path journal_path(const fs::path& run, Rank launcher_rank, std::int64_t parent_pid,
                       int process);
 
+/// A hidden name beside `path`, for a file that is still being written.
+fs::path unfinished_path(const fs::path& path);
+
 /// A run of its own, for the processes that came `turn`-th to a rank which was taken.
 fs::path extra_run_path(const fs::path& run, int turn);
 

@@ -4,7 +4,7 @@ import { CAUSE, CRITICAL, END, LABEL, NUMBER, START, STRIDE } from "#lanes/page.
 import { touches, WAIT_END, WAIT_START } from "#lanes/page.js";
 
 /** @import {Job, Lane} from "#lanes/job.js" */
-/** @import {Page, PageRef} from "#lanes/page.js" */
+/** @import {Label, Page, PageRef} from "#lanes/page.js" */
 /** @import {PageStore} from "#lanes/store.js" */
 
 /**
@@ -32,6 +32,10 @@ import { touches, WAIT_END, WAIT_START } from "#lanes/page.js";
 /** @type {Filter} */
 const ANY = { mayHold: () => true, passes: () => true };
 
+/** @param {Job} job @param {Filter} filter @param {Label} label */
+export const matches = (job, filter, label) =>
+  filter.mayHold(label.name) && filter.passes(job.nameOfLabel(label));
+
 export class Events {
   /** @param {Job} job @param {PageStore} store */
   constructor(job, store) {
@@ -49,7 +53,7 @@ export class Events {
       start: marks[at + START],
       end: marks[at + END],
       kind: label.kind,
-      name: label.ownName || this.job.nameOf(label.name),
+      name: this.job.nameOfLabel(label),
       facts: page.factsOf(label),
       number: marks[at + NUMBER],
       thread: label.thread,
@@ -121,10 +125,7 @@ export class Events {
   /** @param {Lane} lane @param {Page} page @param {number} time @param {number} way @param {Filter} filter */
   nextInPage(lane, page, time, way, filter) {
     const { marks, labels } = page.body;
-    const passing = labels.map(
-      ({ name, ownName }) =>
-        filter.mayHold(name) && filter.passes(ownName || this.job.nameOf(name)),
-    );
+    const passing = labels.map((label) => matches(this.job, filter, label));
     let [best, nearest] = [-1, Infinity];
     for (let at = 0; at < marks.length; at += STRIDE) {
       const distance = way * (marks[at + START] - time);

@@ -4,7 +4,7 @@ import { COUNTERS, Role, THE_OTHERS } from "#lanes/kinds.js";
 import { makeRef } from "#lanes/page.js";
 
 /** @import {Contents, HeatMap, RankEntry} from "#contents.js" */
-/** @import {PageRef} from "#lanes/page.js" */
+/** @import {Label, PageRef} from "#lanes/page.js" */
 
 /**
  * @typedef {object} Lane
@@ -92,6 +92,11 @@ export class Job {
   /** @param {number} name */
   nameOf(name) {
     return this.names[name] ?? "(a name beyond this page's limit)";
+  }
+
+  /** @param {Label} label */
+  nameOfLabel({ name, ownName }) {
+    return ownName || this.nameOf(name);
   }
 
   /** @param {Lane} lane The lane in a URL. */

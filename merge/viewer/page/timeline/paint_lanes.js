@@ -1,5 +1,6 @@
 // Paints the lanes: a box for each event that is wide enough, and shares of the height for the rest.
 import { clamp } from "#format.js";
+import { matches } from "#lanes/events.js";
 import { COUNTERS, Kind, Role } from "#lanes/kinds.js";
 import { CRITICAL, END, LABEL, START, STRIDE, WAIT_END, WAIT_START } from "#lanes/page.js";
 import { Columns } from "#timeline/columns.js";
@@ -131,9 +132,9 @@ export class LanePainter {
   }
 
   /** @param {Label} label */
-  matches({ name, ownName }) {
+  matches(label) {
     const { filter, job } = this.view;
-    return Boolean(filter?.mayHold(name) && filter.passes(ownName || job.nameOf(name)));
+    return filter !== null && matches(job, filter, label);
   }
 
   /** Bins have no names, so those of a page that has a match are all left bright. @param {Page} page */
@@ -192,7 +193,7 @@ export class LanePainter {
     }
     const [from, to] = [Math.max(0, left), Math.min(view.width, right, captionEnd)];
     if (to - from >= NARROWEST_CAPTION && height >= LOWEST_CAPTION) {
-      const text = briefly(label.ownName || view.job.nameOf(label.name));
+      const text = briefly(view.job.nameOfLabel(label));
       this.captions.push({
         text,
         left: from,

@@ -140,12 +140,12 @@ export class Timeline {
   /** @param {Scene} scene */
   statusOf({ picture, hasTooManyMessages }) {
     const { job, span, filter } = this.view;
-    const hasBins = [...picture.pages.values()].flat().some(({ ref }) => ref.shift >= 0);
+    const hasBins = () => [...picture.pages.values()].flat().some(({ ref }) => ref.shift >= 0);
     if (job.run.summary) return "--summary keeps totals and no events";
     return [
       job.ranks.length < job.run.ranks && `${job.ranks.length} of ${job.run.ranks} ranks`,
       picture.isCoarse && "This overview has no finer detail here: use tcmpi view",
-      filter && hasBins && "Bright stretches hold a match somewhere",
+      filter && hasBins() && "Bright stretches hold a match somewhere",
       hasTooManyMessages && "Zoom in for the messages' arrows",
       `${formatTime(span)} in view`,
     ]
